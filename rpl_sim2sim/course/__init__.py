@@ -1,0 +1,1 @@
+"""Courses: sections of terrain, and the boxes that they are made of."""

@@ -1,0 +1,30 @@
+"""Oriented boxes: the one description of terrain behind contacts, height scans and depth."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple, Tuple
+
+Vector = Tuple[float, float, float]
+
+
+class Box(NamedTuple):
+    centre_m: Vector
+    half_size_m: Vector
+    quat_wxyz: Tuple[float, float, float, float] = (1.0, 0.0, 0.0, 0.0)
+
+
+def block(x_m: Tuple[float, float], y_m: Tuple[float, float], z_m: Tuple[float, float]) -> Box:
+    """The axis-aligned box that spans three ranges."""
+    (x0, x1), (y0, y1), (z0, z1) = x_m, y_m, z_m
+    return Box(((x0 + x1) / 2, (y0 + y1) / 2, (z0 + z1) / 2), ((x1 - x0) / 2, (y1 - y0) / 2, (z1 - z0) / 2))
+
+
+def plate(top_centre_m: Vector, size_m: Vector, incline_rad: float, yaw_rad: float = 0.0) -> Box:
+    """A box placed by its top face, which climbs along x and is turned by `yaw_rad` within its own plane."""
+    x, y, z = top_centre_m
+    half = (size_m[0] / 2, size_m[1] / 2, size_m[2] / 2)
+    centre = (x + half[2] * math.sin(incline_rad), y, z - half[2] * math.cos(incline_rad))
+    cos_p, sin_p = math.cos(incline_rad / 2), -math.sin(incline_rad / 2)
+    cos_y, sin_y = math.cos(yaw_rad / 2), math.sin(yaw_rad / 2)
+    return Box(centre, half, (cos_p * cos_y, sin_p * sin_y, sin_p * cos_y, cos_p * sin_y))

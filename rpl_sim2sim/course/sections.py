@@ -1,0 +1,158 @@
+"""The kinds of section and the course that chains them along x. Training tiles are courses too.
+
+Fields are named as in course files: lengths in metres, measured horizontally, and angles in degrees.
+"""
+
+from __future__ import annotations
+
+import math
+from bisect import bisect_right
+from dataclasses import dataclass
+from functools import cached_property
+from typing import ClassVar, NamedTuple, Union
+
+import numpy as np
+
+from rpl_sim2sim.course.boxes import Box, block, plate
+
+RAMP_THICKNESS_M = 0.15
+STONE_LANE_GAP_M = 0.05
+
+
+class Site(NamedTuple):
+    """Where a section is built: its start, the course's width, and the level that its boxes stand on."""
+
+    x_m: float
+    z_m: float
+    width_m: float
+    base_z_m: float
+
+    def slab(self, from_m: float, to_m: float, height_m: float = 0.0) -> Box:
+        across = (-self.width_m / 2, self.width_m / 2)
+        return block((self.x_m + from_m, self.x_m + to_m), across, (self.base_z_m, self.z_m + height_m))
+
+
+@dataclass(frozen=True)
+class Flat:
+    kind: ClassVar[str] = "flat"
+    length: float
+
+    def height_m(self, along_m: np.ndarray) -> np.ndarray:
+        return np.zeros_like(along_m)
+
+    def boxes(self, site: Site) -> list[Box]:
+        return [site.slab(0.0, self.length)]
+
+
+@dataclass(frozen=True)
+class Slope:
+    kind: ClassVar[str] = "slope"
+    angle: float
+    length: float
+
+    def height_m(self, along_m: np.ndarray) -> np.ndarray:
+        return along_m * math.tan(math.radians(self.angle))
+
+    def boxes(self, site: Site) -> list[Box]:
+        incline_rad = math.radians(self.angle)
+        middle = (site.x_m + self.length / 2, 0.0, site.z_m + self.length / 2 * math.tan(incline_rad))
+        return [plate(middle, (self.length / math.cos(incline_rad), site.width_m, RAMP_THICKNESS_M), incline_rad)]
+
+
+@dataclass(frozen=True)
+class Stairs:
+    """Each step is a riser followed by a tread."""
+
+    kind: ClassVar[str] = "stairs"
+    steps: int
+    rise: float
+    tread: float
+
+    @property
+    def length(self) -> float:
+        return self.steps * self.tread
+
+    def height_m(self, along_m: np.ndarray) -> np.ndarray:
+        return self.rise * np.minimum(np.floor(along_m / self.tread) + 1, self.steps)
+
+    def boxes(self, site: Site) -> list[Box]:
+        return [site.slab(i * self.tread, (i + 1) * self.tread, (i + 1) * self.rise) for i in range(self.steps)]
+
+
+@dataclass(frozen=True)
+class Stones:
+    """Pairs of square stones, with `gap` from edge to edge before each pair and after the last."""
+
+    kind: ClassVar[str] = "stones"
+    count: int
+    size: float
+    gap: float
+    stagger: float = 0.0
+    """The right lane's shift along the course, as a share of size + gap."""
+
+    @property
+    def length(self) -> float:
+        return self.count * (self.size + self.gap) + self.gap
+
+    def height_m(self, along_m: np.ndarray) -> np.ndarray:
+        return np.zeros_like(along_m)
+
+    def boxes(self, site: Site) -> list[Box]:
+        pitch_m, inner_m = self.size + self.gap, STONE_LANE_GAP_M / 2
+        left, right = (inner_m, inner_m + self.size), (-inner_m - self.size, -inner_m)
+        stones = []
+        for across, shift in ((left, 0.0), (right, self.stagger)):
+            for i in range(self.count):
+                start_m = self.gap + (i + shift) * pitch_m
+                # A shifted stone must not reach into the sections on either side.
+                from_m, to_m = max(start_m, 0.0), min(start_m + self.size, self.length)
+                if to_m - from_m > 1e-6:
+                    stones.append(block((site.x_m + from_m, site.x_m + to_m), across, (site.base_z_m, site.z_m)))
+        return stones
+
+
+Section = Union[Flat, Slope, Stairs, Stones]
+
+
+@dataclass(frozen=True)
+class Course:
+    """Sections laid end to end from x = 0 and z = 0, centred on y = 0."""
+
+    width: float
+    sections: tuple[Section, ...]
+
+    @cached_property
+    def joints_x_m(self) -> list[float]:
+        """Where each section starts, and where the last one ends."""
+        return np.cumsum([0.0] + [section.length for section in self.sections]).tolist()
+
+    @cached_property
+    def joints_z_m(self) -> list[float]:
+        return np.cumsum([0.0] + [float(s.height_m(np.array(s.length))) for s in self.sections]).tolist()
+
+    def middle_x_m(self, section_index: int) -> float:
+        return self.joints_x_m[:-1][section_index] + self.sections[section_index].length / 2
+
+    def section_index(self, x_m: float) -> int:
+        """The section at `x_m`; the first and the last count as endless."""
+        return bisect_right(self.joints_x_m, x_m, 1, len(self.sections)) - 1
+
+    def height_m(self, x_m: np.ndarray) -> np.ndarray:
+        """The height of the walking surface, continued across gaps and past both ends."""
+        height_m = np.zeros_like(x_m)
+        for section, start_m, start_z_m in zip(self.sections, self.joints_x_m, self.joints_z_m):
+            along_m = np.clip(x_m - start_m, 0.0, section.length)
+            height_m = np.where(x_m >= start_m, start_z_m + section.height_m(along_m), height_m)
+        return height_m
+
+    def has_stones(self, x_m: np.ndarray, margin_m: float = 0.0) -> np.ndarray:
+        """Whether each point is within `margin_m` of a section of stones."""
+        near = np.zeros_like(x_m, dtype=bool)
+        for section, start_m in zip(self.sections, self.joints_x_m):
+            if isinstance(section, Stones):
+                near |= (x_m >= start_m - margin_m) & (x_m <= start_m + section.length + margin_m)
+        return near
+
+    def boxes(self, base_z_m: float) -> list[Box]:
+        sites = (Site(x, z, self.width, base_z_m) for x, z in zip(self.joints_x_m, self.joints_z_m))
+        return [box for section, site in zip(self.sections, sites) for box in section.boxes(site)]

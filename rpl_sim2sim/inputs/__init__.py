@@ -1,0 +1,1 @@
+"""Operator input: the remote, and the autopilot that works it."""

@@ -1,0 +1,81 @@
+"""Cameras, and the way from a depth image to the network's input. Defined once, for training and deployment."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any, Tuple
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Camera:
+    name: str
+    body: str
+    position_m: Tuple[float, float, float]
+    yaw_deg: float
+    pitch_down_deg: float
+
+    @property
+    def ground_direction(self) -> Tuple[float, float]:
+        """The unit vector in the robot's ground plane that the camera looks along."""
+        return math.cos(math.radians(self.yaw_deg)), math.sin(math.radians(self.yaw_deg))
+
+    @property
+    def rotation(self) -> np.ndarray:
+        """The optical axes (right, down, forward) as columns, in the body's frame."""
+        (x, y), pitch_rad = self.ground_direction, math.radians(self.pitch_down_deg)
+        forward = np.array([x * math.cos(pitch_rad), y * math.cos(pitch_rad), -math.sin(pitch_rad)])
+        right = np.array([y, -x, 0.0])
+        return np.stack([right, np.cross(forward, right), forward], axis=1)
+
+
+@dataclass(frozen=True)
+class DepthFormat:
+    """Depth is measured along the optical axis. Sizes are (rows, columns)."""
+
+    camera_size: Tuple[int, int] = (135, 240)
+    input_size: Tuple[int, int] = (27, 48)
+    horizontal_fov_deg: float = 101.41
+    near_m: float = 0.1
+    far_m: float = 2.0
+    period_steps: int = 5
+    """Control steps from one frame to the next."""
+    delay_frames: int = 2
+    """How many newer frames exist than the newest that the network sees."""
+    history_frames: int = 2
+
+    @property
+    def ring_frames(self) -> int:
+        return self.delay_frames + self.history_frames
+
+    def focal_length_px(self, fov_error_deg: Any = 0.0) -> Any:
+        return self.camera_size[1] / 2 / np.tan(np.radians(self.horizontal_fov_deg + fov_error_deg) / 2)
+
+    def resize_weights(self) -> Tuple[np.ndarray, np.ndarray]:
+        """`rows` and `columns`, such that `rows @ image @ columns.T` is the resized image."""
+        rows, columns = map(_bicubic_weights, self.camera_size, self.input_size)
+        return rows, columns
+
+    def scale(self, depth_m: Any) -> Any:
+        """Map the clipping range to -0.5..0.5."""
+        return (depth_m - self.near_m) / (self.far_m - self.near_m) - 0.5
+
+    def prepare(self, depth_m: np.ndarray) -> np.ndarray:
+        """Clip, resize and scale images [..., rows, columns]. NaN counts as a dropped pixel, which reads `near_m`."""
+        rows, columns = self.resize_weights()
+        clipped_m = np.fmin(np.fmax(depth_m, np.float32(self.near_m)), np.float32(self.far_m))
+        return self.scale(rows @ clipped_m @ columns.T)
+
+
+@lru_cache(maxsize=None)
+def _bicubic_weights(source_px: int, target_px: int) -> np.ndarray:
+    """Keys' cubic kernel (a = -0.5), widened by the shrink factor so that it also anti-aliases."""
+    shrink = source_px / target_px
+    distance = np.abs((np.arange(source_px) + 0.5) / shrink - (np.arange(target_px)[:, None] + 0.5))
+    inner = (1.5 * distance - 2.5) * distance**2 + 1
+    outer = ((-0.5 * distance + 2.5) * distance - 4) * distance + 2
+    weights = np.where(distance < 1, inner, np.where(distance < 2, outer, 0.0))
+    return (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32)

@@ -1,0 +1,80 @@
+"""Everything about a policy besides its weights. It travels as JSON in the ONNX file's metadata."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import asdict, dataclass
+from typing import Any, Dict, Tuple
+
+from rpl_sim2sim.errors import InputError
+from rpl_sim2sim.policy.depth import Camera, DepthFormat
+
+FORMAT_VERSION = 1
+METADATA_KEY = "rpl_policy"
+INPUT_NAMES = ("proprioception", "depth", "velocity_command")
+OUTPUT_NAME = "action"
+
+
+@dataclass(frozen=True)
+class Joint:
+    """The target is `action_scale_rad * action` plus the command for the waist and arms, or else `default_rad`."""
+
+    name: str
+    default_rad: float
+    kp: float
+    kd: float
+    range_rad: Tuple[float, float]
+    torque_limit_nm: float
+    speed_limit_rad_s: float
+
+
+@dataclass(frozen=True)
+class ObservationTerm:
+    name: str
+    size: int
+    scale: float
+
+
+@dataclass(frozen=True)
+class PolicyDescription:
+    joints: Tuple[Joint, ...]
+    """In the order of actions and of every per-joint observation."""
+    waist_joints: Tuple[str, ...]
+    arm_joints: Tuple[str, ...]
+    control_period_s: float
+    action_scale_rad: float
+    action_limit: float
+    frame: Tuple[ObservationTerm, ...]
+    """One frame of proprioception. The input is `history_frames` of these, oldest first."""
+    history_frames: int
+    observation_limit: float
+    cameras: Tuple[Camera, ...]
+    depth: DepthFormat
+    walking_height_m: float
+    command_ranges: Dict[str, Tuple[float, float]]
+
+    @property
+    def input_shapes(self) -> tuple[tuple[int, ...], ...]:
+        """In the order of INPUT_NAMES."""
+        history_size = self.history_frames * sum(term.size for term in self.frame)
+        return (1, history_size), (1, len(self.cameras), self.depth.history_frames, *self.depth.input_size), (1, 2)
+
+    def to_json(self) -> str:
+        return json.dumps({"format_version": FORMAT_VERSION, **asdict(self)})
+
+    @classmethod
+    def from_json(cls, text: str) -> PolicyDescription:
+        try:
+            fields = json.loads(text, object_hook=_lists_to_tuples)
+            version = fields.pop("format_version")
+            if version == FORMAT_VERSION:
+                for key, item_type in (("joints", Joint), ("frame", ObservationTerm), ("cameras", Camera)):
+                    fields[key] = tuple(item_type(**item) for item in fields[key])
+                return cls(**{**fields, "depth": DepthFormat(**fields["depth"])})
+        except (ValueError, KeyError, TypeError, AttributeError) as error:
+            raise InputError(f"the policy description is damaged ({type(error).__name__}: {error})") from error
+        raise InputError(f"the policy has format version {version}, and this release reads {FORMAT_VERSION}")
+
+
+def _lists_to_tuples(fields: dict[str, Any]) -> dict[str, Any]:
+    return {key: tuple(value) if isinstance(value, list) else value for key, value in fields.items()}

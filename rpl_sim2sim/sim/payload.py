@@ -1,0 +1,17 @@
+"""Bodies in the palms whose mass is the carried load, in training and in sim2sim."""
+
+from __future__ import annotations
+
+import mujoco
+
+PAYLOAD_BODIES = ("left_payload", "right_payload")
+EMPTY_MASS_KG = 1e-3
+
+
+def add_payload_bodies(spec: mujoco.MjSpec, mass_per_hand_kg: float = 0.0) -> None:
+    for name in PAYLOAD_BODIES:
+        palm = spec.site(name.replace("payload", "palm"))
+        mass_kg = EMPTY_MASS_KG + mass_per_hand_kg
+        # A ball of 5 cm radius.
+        inertia = [0.4 * mass_kg * 0.05**2] * 3
+        palm.parent.add_body(name=name, pos=palm.pos, mass=mass_kg, inertia=inertia, ipos=[0, 0, 0], explicitinertial=1)

@@ -1,0 +1,1 @@
+"""What connects the two processes: Unitree DDS and shared memory."""

@@ -1,0 +1,1 @@
+"""Two-actor PPO and two-actor DAgger."""

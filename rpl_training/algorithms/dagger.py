@@ -1,0 +1,139 @@
+"""Two-actor DAgger: the student drives, and each robot's terrain decides which teacher says what it should have done."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+from typing import Any, Sequence
+
+import torch
+
+from rpl_sim2sim.errors import InputError
+from rpl_training import export
+from rpl_training.algorithms import teachers
+from rpl_training.algorithms.config import DaggerConfig
+from rpl_training.algorithms.files import CHECKPOINT_NAME
+from rpl_training.algorithms.optimiser import GuardedAdam
+from rpl_training.algorithms.trainer import Trainer
+from rpl_training.env.graphs import Replay, fused, is_cuda
+from rpl_training.env.joints import PARTS
+from rpl_training.networks.student import Student
+from rpl_training.terrain.tiles import OBSTACLE_KINDS
+
+TEACHER_OF_KIND = {"flat": "slopes", **{kind: kind for kind in OBSTACLE_KINDS}}
+
+
+class TwoActorDagger(Trainer):
+    checkpoint_kind = export.STUDENT_CHECKPOINT
+    config: DaggerConfig
+    num_teachers = len(OBSTACLE_KINDS)
+
+    def setup(self) -> None:
+        env, config, device = self.env, self.config, self.device
+        self.observations = env.reset_all()
+        self.cameras = env.observation_manager.sensors["depth"]
+        self.description = export.describe(env)
+        self.networks = self.student = Student(self.description, config.student).to(device)
+        self.optimisers = {"student": GuardedAdam(self.student, config.learning_rate, config.max_grad_norm)}
+        self.teachers: dict[str, teachers.Teacher] = {}
+        # The teachers can take any level, and the student has to see them all.
+        env.terrain.level.random_(env.terrain.num_levels)
+
+        frames, robots, period = config.rollout_frames, env.num_envs, self.cameras.period_steps
+        self.rollout_steps = frames * period
+        zeros = partial(torch.zeros, device=device)
+        self._stored_dtype = dtype = torch.bfloat16 if is_cuda(device) else torch.float
+        # A sample is one robot's depth frame and the steps that it serves, so the CNN runs once for all of them.
+        self._depth = zeros(frames, *self.cameras().shape, dtype=dtype)
+        self._histories = zeros(frames, robots, period, self.observations["proprioception"].shape[1], dtype=dtype)
+        self._commands = zeros(frames, robots, period, 2)
+        self._labels = zeros(frames, robots, period, env.num_dof)
+        self._usable = zeros(frames, robots, period)
+        self._picked = zeros(max(frames * robots // config.minibatches, 1), dtype=torch.long)
+        with torch.no_grad():
+            self._features = self.student.see(self._depth[0])
+        self._label, self._action = zeros(robots, env.num_dof), zeros(robots, env.num_dof)
+        self._guided = zeros(robots, dtype=torch.bool)
+        self._errors = zeros(len(PARTS))
+
+        self._student_act = fused(self._student_actions, device)
+        self._act = Replay(self._choose_actions, device)
+        self._loss = fused(self._minibatch_loss, device)
+        self._update = Replay(self._learn_minibatch, device)
+
+    def load_teacher(self, paths: Sequence[str | Path]) -> None:
+        """One teacher for all terrain, or one each for slopes, stairs up, stairs down and stones."""
+        if len(paths) not in (1, len(OBSTACLE_KINDS)):
+            raise InputError(f"give one teacher, or one each for {', '.join(OBSTACLE_KINDS)}; got {len(paths)}")
+        loaded = [teachers.read(Path(path), self.env) for path in paths]
+        self.teachers = {kind: loaded[index % len(loaded)] for index, kind in enumerate(OBSTACLE_KINDS)}
+
+    def learn(self) -> None:
+        if not self.teachers:
+            self.load_teacher([teachers.SHIPPED_DIR / f"{kind}.pt" for kind in OBSTACLE_KINDS])
+        super().learn()
+
+    def iterate(self) -> None:
+        config, done = self.config, self.share_done
+        warm_up = min(1.0, (self.counters.iterations + 1) / config.warm_up_iterations)
+        rate = config.final_learning_rate + config.learning_rate * warm_up * (1 + math.cos(math.pi * done)) / 2
+        self.optimisers["student"].learning_rate.fill_(rate)
+        # The golden ratio spreads the guided robots evenly over the terrain kinds.
+        rank = torch.arange(self.env.num_envs, device=self.device) * 0.618034 % 1
+        self._guided.copy_(rank * config.guided_share < config.guided_share - done)
+        self._collect()
+        for picked in torch.randperm(self._depth.shape[:2].numel(), device=self.device).split(len(self._picked)):
+            if len(picked) == len(self._picked):
+                self._picked.copy_(picked)
+                self._update()
+
+    @torch.no_grad()
+    def _collect(self) -> None:
+        for frame in range(self.config.rollout_frames):
+            self._depth[frame] = self.cameras()
+            self._features.copy_(self.student.see(self._depth[frame]))
+            for step in range(self.cameras.period_steps):
+                self._act()
+                self._histories[frame, :, step] = self.observations["proprioception"]
+                self._commands[frame, :, step] = self.env.command.velocity[:, :2]
+                self._labels[frame, :, step] = self._label
+                self._usable[frame, :, step] = ~self.cameras.stale
+                self.env.step({"actions": self._action})
+
+    def _student_actions(self) -> torch.Tensor:
+        history = self.observations["proprioception"].to(self._stored_dtype)
+        return self.student.act(history, self._features, self.env.command.velocity[:, :2])
+
+    def _choose_actions(self) -> None:
+        limit = self.description.action_limit
+        for kind, robots in self.env.terrain.robots_of_kind.items():
+            teacher = self.teachers[TEACHER_OF_KIND[kind]]
+            self._label[robots] = teacher({g: x[robots] for g, x in self.observations.items()}).clamp(-limit, limit)
+        # A robot that has had no frame of its new episode yet is no test of the student.
+        by_teacher = self._guided | self.cameras.stale
+        torch.where(by_teacher[:, None], self._label, self._student_act(), out=self._action)
+
+    def _minibatch_loss(self) -> torch.Tensor:
+        """The mean squared error of each actor."""
+        stored = (self._depth, self._histories, self._commands, self._labels, self._usable)
+        depth, *per_step = (tensor.flatten(0, 1)[self._picked] for tensor in stored)
+        histories, commands, labels, usable = (tensor.flatten(0, 1) for tensor in per_step)
+        features = self.student.see(depth)[:, None].expand(-1, self.cameras.period_steps, -1, -1, -1).flatten(0, 1)
+        squared = (self.student.act(histories, features, commands) - labels).square() * usable[:, None]
+        return torch.stack([squared[:, joints].mean() for joints in PARTS.values()])
+
+    def _learn_minibatch(self) -> None:
+        errors = self._loss()
+        self._errors.lerp_(errors.detach(), 0.05)
+        self.optimisers["student"].step(errors.sum())
+
+    def metrics(self) -> dict[str, torch.Tensor]:
+        return {f"student/{part}_error": error for part, error in zip(PARTS, self._errors)}
+
+    def checkpoint_extras(self) -> dict[str, Any]:
+        return {"description": self.description.to_json(), "student_shape": asdict(self.config.student)}
+
+    def finish(self) -> None:
+        export.export_student(self.log_dir / CHECKPOINT_NAME, self.log_dir / export.FILE_NAME)

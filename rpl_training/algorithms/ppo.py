@@ -1,0 +1,152 @@
+"""Two-actor PPO: the lower and the upper body share the simulation, and nothing else."""
+
+from __future__ import annotations
+
+from functools import partial
+
+import numpy as np
+import torch
+from torch import nn
+
+from rpl_training.algorithms import teachers
+from rpl_training.algorithms.actor_critic import ActorCritic, Batch, estimate_advantages
+from rpl_training.algorithms.config import PPOConfig
+from rpl_training.algorithms.optimiser import GuardedAdam
+from rpl_training.algorithms.trainer import Trainer
+from rpl_training.env import mirror
+from rpl_training.env.graphs import Replay, fused, is_cuda
+from rpl_training.env.joints import PARTS
+
+LEARNING_RATE_FACTOR = 1.2
+
+
+class TwoActorPPO(Trainer):
+    checkpoint_kind = "expert checkpoint"
+    config: PPOConfig
+
+    def setup(self) -> None:
+        env, config, device = self.env, self.config, self.device
+        self.rollout_steps = steps = config.rollout_steps
+        self.observations = env.reset_all()
+        mirrors = {group: env.observation_manager.mirror(group) for group in self.observations}
+        self.agents = {
+            part: ActorCritic(getattr(config, part), mirrors, mirror.joints(joints)(env).to(device))
+            for part, joints in PARTS.items()
+        }
+        self.networks = nn.ModuleDict(self.agents).to(device)
+        self.optimisers = {
+            part: GuardedAdam(agent, config.learning_rate, config.max_grad_norm) for part, agent in self.agents.items()
+        }
+
+        zeros, robots = partial(torch.zeros, device=device), env.num_envs
+        # The networks round their inputs to this anyway.
+        self._stored_dtype = torch.bfloat16 if is_cuda(device) else torch.float
+        self._seen = {g: zeros(steps + 1, *x.shape, dtype=self._stored_dtype) for g, x in self.observations.items()}
+        self._mean, self._action, self._log_std = (
+            zeros(robots, env.num_dof),
+            zeros(robots, env.num_dof),
+            zeros(env.num_dof),
+        )
+        self._means, self._actions = (zeros(steps, robots, env.num_dof) for _ in range(2))
+        self._ended, self._timed_out = (zeros(steps, robots, dtype=torch.bool) for _ in range(2))
+        self._rewards = zeros(steps, robots, len(PARTS))
+        self._advantages = {part: zeros(steps, robots) for part in PARTS}
+        self._returns = {part: zeros(steps, robots) for part in PARTS}
+        self._entropy_weight = {part: zeros(()) for part in PARTS}
+        self._errors = {part: zeros(3) for part in PARTS}
+        self._picked = zeros(steps * robots // config.minibatches, dtype=torch.long)
+
+        self._act = Replay(torch.no_grad()(fused(self._sample_actions, device)), device)
+        self._loss = fused(self._minibatch_loss, device)
+        self._updates = {part: Replay(partial(self._update, part), device) for part in PARTS}
+
+    def iterate(self) -> None:
+        self._collect()
+        iterations = self.counters.inherited_iterations + self.counters.iterations
+        for part, agent in self.agents.items():
+            self._assess(part)
+            weight = np.interp(iterations, self.config.entropy_annealing_iterations, agent.config.entropy_weight)
+            self._entropy_weight[part].fill_(float(weight))
+            for _ in range(agent.config.epochs):
+                order = torch.randperm(self._ended.numel(), device=self.device)
+                for picked in order.split(len(self._picked))[: self.config.minibatches]:
+                    self._picked.copy_(picked)
+                    self._updates[part]()
+
+    @torch.no_grad()
+    def _collect(self) -> None:
+        self._log_std.copy_(torch.cat([agent.log_std for agent in self.agents.values()]))
+        for step in range(self.rollout_steps):
+            self._store_observations(step)
+            self._act()
+            _, rewards, ended, extras = self.env.step({"actions": self._action})
+            self._means[step], self._actions[step] = self._mean, self._action
+            self._rewards[step], self._ended[step], self._timed_out[step] = rewards, ended, extras["time_outs"]
+        self._store_observations(self.rollout_steps)
+
+    def _store_observations(self, step: int) -> None:
+        for group, values in self.observations.items():
+            self._seen[group][step] = values
+
+    def _sample_actions(self) -> None:
+        observations = {group: values.to(self._stored_dtype) for group, values in self.observations.items()}
+        mean = torch.cat([agent.actor(observations) for agent in self.agents.values()], dim=1)
+        self._mean.copy_(mean)
+        self._action.copy_(mean + self._log_std.exp() * torch.randn_like(mean))
+
+    @torch.no_grad()
+    def _assess(self, part: str) -> None:
+        """Fill in one actor's advantages and returns."""
+        agent, cut_off = self.agents[part], self._ended
+        values = agent.value({group: seen.flatten(0, 1) for group, seen in self._seen.items()})
+        values = values.view(self.rollout_steps + 1, -1)
+        rewards = self._rewards[..., list(PARTS).index(part)].clamp(min=agent.config.reward_floor_per_s * self.env.dt)
+        if agent.config.fall_reward is not None:
+            cut_off = self._timed_out
+            rewards = torch.where(self._ended & ~cut_off, agent.config.fall_reward, rewards)
+        advantages = estimate_advantages(
+            rewards, values, self._ended, cut_off, agent.config.discount, self.config.gae_lambda
+        )
+        self._returns[part].copy_(advantages + values[:-1])
+        self._advantages[part].copy_((advantages - advantages.mean()) / (advantages.std() + 1e-6))
+
+    def _minibatch_loss(self, part: str) -> tuple[torch.Tensor, torch.Tensor]:
+        agent, joints = self.agents[part], PARTS[part]
+
+        def pick(stored: torch.Tensor) -> torch.Tensor:
+            return stored.flatten(0, 1)[self._picked]
+
+        batch = Batch(
+            {
+                g: pick(seen)
+                for g, seen in self._seen.items()
+                if g in agent.config.actor_groups + agent.config.critic_groups
+            },
+            pick(self._actions)[:, joints],
+            pick(self._means)[:, joints],
+            self._log_std[joints],
+            pick(self._advantages[part]),
+            pick(self._returns[part]),
+        )
+        return agent.loss(batch, self.config, self._entropy_weight[part])
+
+    def _update(self, part: str) -> None:
+        loss, errors = self._loss(part)
+        self._errors[part].copy_(errors)
+        (low, high), rate = self.config.kl_range, self.optimisers[part].learning_rate
+        factor = torch.where(
+            errors[0] > high, 1 / LEARNING_RATE_FACTOR, torch.where(errors[0] < low, LEARNING_RATE_FACTOR, 1.0)
+        )
+        rate.mul_(factor).clamp_(*self.config.learning_rate_range)
+        self.optimisers[part].step(loss)
+
+    def metrics(self) -> dict[str, torch.Tensor]:
+        scalars = {}
+        for part, agent in self.agents.items():
+            scalars.update(zip((f"{part}/kl", f"{part}/value_error", f"{part}/mirror_error"), self._errors[part]))
+            scalars[f"{part}/action_std"] = agent.log_std.exp().mean()
+        return scalars
+
+    def finish(self) -> None:
+        actors = {part: agent.actor for part, agent in self.agents.items()}
+        teachers.write(self.log_dir / teachers.FILE_NAME, actors, self.env)

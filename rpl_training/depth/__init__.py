@@ -1,0 +1,1 @@
+"""Depth cameras for many robots at once, in Warp."""

@@ -1,0 +1,282 @@
+"""Depth kernels. A view is one camera of one robot; its frame has x right, y down and z along the optical axis.
+
+The robot is rasterised into a depth buffer. Then one thread per image column casts rays at the terrain's boxes, adds
+the sensor's faults and resizes the column, so the full-size image is never written unless it is asked for.
+"""
+
+import warp as wp
+
+from rpl_training.terrain.kernels import Scene, body_pose, ray_span
+
+wp.set_module_options({"enable_backward": False, "fast_math": True})
+
+# Image rows per row of the resized image. These form a band, and a band reaches five rows of the resized image.
+BAND_ROWS = wp.constant(5)
+# The robot's depth is kept in whole units, because only integers have a fast atomic minimum.
+UNITS_PER_M = wp.constant(1.0e5)
+LENS_M = wp.constant(0.005)
+
+vec5 = wp.types.vector(5, float)
+
+
+@wp.struct
+class Views:
+    cameras: int
+    rows: int
+    columns: int
+    range_m: float
+    body: wp.array(dtype=int)  # [camera]
+    mount: wp.array(dtype=wp.transform)  # [view], in the body's frame
+    focal_length: wp.array(dtype=float)  # [view], in pixels
+
+
+@wp.struct
+class BoxInView:
+    to_box: wp.mat33  # turns a direction from the view's frame into the box's
+    low: wp.vec3  # the box's corners, seen from the camera along the box's axes
+    high: wp.vec3
+
+
+@wp.struct
+class Meshes:
+    body: wp.array(dtype=int)  # [mesh]
+    bound: wp.array(dtype=wp.vec4)  # [mesh]: a sphere's centre in the body's frame, and its radius
+    triangle: wp.array(dtype=wp.mat33)  # [triangle]: one corner per row, in the body's frame
+    owner: wp.array(dtype=int)  # [triangle]: its mesh
+
+
+@wp.struct
+class Faults:
+    """What the sensor does to each robot's images."""
+
+    seed: wp.array(dtype=int)  # [1]
+    noise: wp.array(dtype=float)  # [robot]: standard deviation as a share of the depth
+    dropout: wp.array(dtype=float)  # [robot]: the chance that a pixel reads `near_m`
+    hidden_columns: wp.array(dtype=wp.vec2i)  # [robot]: on the left and on the right
+    near_m: float
+    far_m: float
+
+
+@wp.func
+def view_pose(scene: Scene, views: Views, view: int):
+    return body_pose(scene, view // views.cameras, views.body[view % views.cameras]) * views.mount[view]
+
+
+@wp.func
+def slope_of(pixel: float, size: int, focal_length: float):
+    """x/z or y/z of the ray through a pixel's centre."""
+    return (pixel + 0.5 - 0.5 * float(size)) / focal_length
+
+
+@wp.func
+def extent_along(box: BoxInView, direction: wp.vec3):
+    """The greatest dot product of a direction with any point of the box."""
+    turned = box.to_box * direction
+    return wp.dot(wp.max(wp.cw_mul(turned, box.low), wp.cw_mul(turned, box.high)), wp.vec3(1.0))
+
+
+@wp.kernel
+def place_boxes(scene: Scene, views: Views, boxes: wp.array2d(dtype=BoxInView)):
+    view, index = wp.tid()
+    tile = scene.tile[view // views.cameras]
+    if index < scene.tiles.count[tile]:
+        pose = view_pose(scene, views, view)
+        from_tile = wp.transpose(scene.tiles.rotation[tile, index])
+        centre = from_tile * (scene.tiles.centre[tile, index] - wp.transform_get_translation(pose))
+        box = BoxInView()
+        box.to_box = from_tile * wp.quat_to_matrix(wp.transform_get_rotation(pose))
+        box.low = centre - scene.tiles.half_size[tile, index]
+        box.high = centre + scene.tiles.half_size[tile, index]
+        boxes[view, index] = box
+
+
+@wp.kernel
+def list_band_boxes(scene: Scene, views: Views, boxes: wp.array2d(dtype=BoxInView), listed: wp.array3d(dtype=wp.int16)):
+    """listed[view, band]: the boxes that reach into the band's slice of the frustum, ended by -1."""
+    view, band = wp.tid()
+    focal_length = views.focal_length[view]
+    top = slope_of(float(band * BAND_ROWS) - 0.5, views.rows, focal_length)
+    bottom = top + float(BAND_ROWS) / focal_length
+    count = int(0)
+    for index in range(scene.tiles.count[scene.tile[view // views.cameras]]):
+        box = boxes[view, index]
+        between = wp.min(extent_along(box, wp.vec3(0.0, 1.0, -top)), extent_along(box, wp.vec3(0.0, -1.0, bottom)))
+        in_range = wp.min(
+            extent_along(box, wp.vec3(0.0, 0.0, 1.0)), extent_along(box, wp.vec3(0.0, 0.0, -1.0)) + views.range_m
+        )
+        if between >= 0.0 and in_range >= 0.0:
+            listed[view, band, count] = wp.int16(index)
+            count += 1
+    listed[view, band, count] = wp.int16(-1)
+
+
+@wp.kernel
+def place_meshes(
+    scene: Scene, views: Views, meshes: Meshes, poses: wp.array2d(dtype=wp.transform), seen: wp.array2d(dtype=int)
+):
+    view, mesh = wp.tid()
+    body = body_pose(scene, view // views.cameras, meshes.body[mesh])
+    pose = wp.transform_inverse(view_pose(scene, views, view)) * body
+    bound = meshes.bound[mesh]
+    centre = wp.transform_point(pose, wp.vec3(bound[0], bound[1], bound[2]))
+    side = wp.normalize(wp.vec2(views.focal_length[view], -0.5 * float(views.columns)))
+    edge = wp.normalize(wp.vec2(views.focal_length[view], -0.5 * float(views.rows)))
+    outside = wp.max(
+        wp.dot(side, wp.vec2(wp.abs(centre[0]), centre[2])), wp.dot(edge, wp.vec2(wp.abs(centre[1]), centre[2]))
+    )
+    poses[view, mesh] = pose
+    seen[view, mesh] = wp.where(outside < bound[3], 1, 0)
+
+
+@wp.func
+def grow_by_edge(bounds: wp.vec4, start: wp.vec3, end: wp.vec3):
+    """Grows bounds on x/z and y/z (lowest, then highest) by an edge's start, and by where the edge cuts the lens."""
+    low = wp.vec2(bounds[0], bounds[1])
+    high = wp.vec2(bounds[2], bounds[3])
+    if start[2] >= LENS_M:
+        slopes = wp.vec2(start[0], start[1]) / start[2]
+        low = wp.min(low, slopes)
+        high = wp.max(high, slopes)
+    if (start[2] - LENS_M) * (end[2] - LENS_M) < 0.0:
+        cut = wp.lerp(start, end, (LENS_M - start[2]) / (end[2] - start[2]))
+        slopes = wp.vec2(cut[0], cut[1]) / LENS_M
+        low = wp.min(low, slopes)
+        high = wp.max(high, slopes)
+    return wp.vec4(low[0], low[1], high[0], high[1])
+
+
+@wp.func
+def pixel_range(low: float, high: float, size: int, focal_length: float):
+    """The pixels whose centres lie between two slopes, as a half-open range."""
+    middle = 0.5 * float(size - 1)
+    first = wp.clamp(wp.ceil(low * focal_length + middle), 0.0, float(size))
+    end = wp.clamp(wp.floor(high * focal_length + middle) + 1.0, 0.0, float(size))
+    return wp.vec2i(int(first), int(end))
+
+
+@wp.kernel
+def rasterise(
+    views: Views,
+    meshes: Meshes,
+    poses: wp.array2d(dtype=wp.transform),
+    seen: wp.array2d(dtype=int),
+    robot_depth: wp.array3d(dtype=int),
+):
+    view, index = wp.tid()
+    mesh = meshes.owner[index]
+    if seen[view, mesh] == 0:
+        return
+    pose = poses[view, mesh]
+    corners = meshes.triangle[index]
+    a = wp.transform_point(pose, corners[0])
+    b = wp.transform_point(pose, corners[1])
+    c = wp.transform_point(pose, corners[2])
+    normal = wp.cross(b - a, c - a)
+    plane_offset = wp.dot(normal, a)
+    if plane_offset >= 0.0:
+        return
+    bounds = grow_by_edge(grow_by_edge(grow_by_edge(wp.vec4(1.0e6, 1.0e6, -1.0e6, -1.0e6), a, b), b, c), c, a)
+    focal_length = views.focal_length[view]
+    columns = pixel_range(bounds[0], bounds[2], views.columns, focal_length)
+    rows = pixel_range(bounds[1], bounds[3], views.rows, focal_length)
+    # Testing rays against the planes through each edge also works for triangles that reach behind the lens.
+    edges = wp.matrix_from_rows(wp.cross(a, b), wp.cross(b, c), wp.cross(c, a))
+    for row in range(rows[0], rows[1]):
+        for column in range(columns[0], columns[1]):
+            ray = wp.vec3(
+                slope_of(float(column), views.columns, focal_length),
+                slope_of(float(row), views.rows, focal_length),
+                1.0,
+            )
+            if wp.max(edges * ray) <= 0.0:
+                wp.atomic_min(robot_depth, view, row, column, int(UNITS_PER_M * plane_offset / wp.dot(normal, ray)))
+
+
+@wp.func
+def cast_band(
+    views: Views,
+    boxes: wp.array2d(dtype=BoxInView),
+    listed: wp.array3d(dtype=wp.int16),
+    robot_depth: wp.array3d(dtype=int),
+    view: int,
+    band: int,
+    column: int,
+):
+    """The true depths of one column's pixels within a band."""
+    depth = vec5()
+    for k in range(BAND_ROWS):
+        depth[k] = float(robot_depth[view, band * BAND_ROWS + k, column]) * (1.0 / UNITS_PER_M)
+    focal_length = views.focal_length[view]
+    top_ray = wp.vec3(
+        slope_of(float(column), views.columns, focal_length),
+        slope_of(float(band * BAND_ROWS), views.rows, focal_length),
+        1.0,
+    )
+    place = int(0)
+    index = int(listed[view, band, 0])
+    while index >= 0:
+        box = boxes[view, index]
+        direction = box.to_box * top_ray
+        row_step = box.to_box * wp.vec3(0.0, 1.0 / focal_length, 0.0)
+        for k in range(BAND_ROWS):
+            span = ray_span(box.low, box.high, direction + row_step * float(k))
+            depth[k] = wp.where(span[0] > 0.0 and span[0] <= span[1], wp.min(depth[k], span[0]), depth[k])
+        place += 1
+        index = int(listed[view, band, place])
+    return depth
+
+
+@wp.kernel
+def true_depth(
+    views: Views,
+    boxes: wp.array2d(dtype=BoxInView),
+    listed: wp.array3d(dtype=wp.int16),
+    robot_depth: wp.array3d(dtype=int),
+    image: wp.array3d(dtype=float),
+):
+    view, band, column = wp.tid()
+    depth = cast_band(views, boxes, listed, robot_depth, view, band, column)
+    for k in range(BAND_ROWS):
+        image[view, band * BAND_ROWS + k, column] = depth[k]
+
+
+@wp.kernel
+def sensed_depth(
+    views: Views,
+    boxes: wp.array2d(dtype=BoxInView),
+    listed: wp.array3d(dtype=wp.int16),
+    robot_depth: wp.array3d(dtype=int),
+    faults: Faults,
+    row_weights: wp.array(dtype=vec5),
+    short_image: wp.array3d(dtype=float),
+):
+    """short_image[view, band, column]: faulty, clipped and resized vertically.
+
+    row_weights[row] is that row's weight in the resized rows from two before its band to two after.
+    """
+    view, column = wp.tid()
+    robot = view // views.cameras
+    strips = faults.hidden_columns[robot]
+    hidden = column < strips[0] or column >= views.columns - strips[1]
+    # A robot's cameras share the fill of their hidden strips.
+    rng = wp.rand_init(faults.seed[0], wp.where(hidden, robot * views.cameras, view) * views.columns + column)
+    noise = faults.noise[robot]
+    dropout = faults.dropout[robot]
+    bands = views.rows // BAND_ROWS
+    sums = vec5()
+    for band in range(bands + 2):
+        if band < bands:
+            depth = vec5()
+            if hidden:
+                for k in range(BAND_ROWS):
+                    depth[k] = wp.randf(rng, faults.near_m, faults.far_m)
+            else:
+                depth = cast_band(views, boxes, listed, robot_depth, view, band, column)
+                for k in range(BAND_ROWS):
+                    noisy = depth[k] * (1.0 + noise * wp.randn(rng))
+                    depth[k] = wp.where(wp.randf(rng) < dropout, 0.0, noisy)
+            for k in range(BAND_ROWS):
+                sums += row_weights[band * BAND_ROWS + k] * wp.clamp(depth[k], faults.near_m, faults.far_m)
+        if band >= 2:
+            short_image[view, band - 2, column] = sums[0]
+        sums = vec5(sums[1], sums[2], sums[3], sums[4], 0.0)

@@ -1,0 +1,45 @@
+"""The robot meshes that can hide terrain from the cameras."""
+
+from __future__ import annotations
+
+from typing import Sequence
+
+import mujoco
+import numpy as np
+import warp as wp
+from scipy.spatial.transform import Rotation
+
+from rpl_sim2sim.assets import G1_MODEL
+from rpl_training.depth import kernels
+
+_PER_SIDE = (
+    *("hip_pitch_link", "hip_roll_link", "hip_yaw_link", "knee_link", "ankle_roll_link"),
+    *("shoulder_yaw_link", "elbow_link", "wrist_roll_link", "wrist_pitch_link", "wrist_yaw_link", "rubber_hand"),
+)
+OCCLUDERS = ("pelvis", "pelvis_contour_link", *(f"{side}_{name}" for side in ("left", "right") for name in _PER_SIDE))
+"""The paper's 22, and the two hip pitch links, which the front camera also sees."""
+
+
+def upload_occluders(body_names: Sequence[str], device: str) -> kernels.Meshes:
+    """The light G1 model's meshes, each in the frame of its body; `body_names` gives the bodies' indices."""
+    model = mujoco.MjModel.from_xml_path(str(G1_MODEL))
+    bodies, bounds, triangles = [], [], []
+    for name in OCCLUDERS:
+        mesh = model.mesh(name).id
+        (geom,) = np.flatnonzero(model.geom_dataid == mesh)
+        vertices = model.mesh_vert[model.mesh_vertadr[mesh] :][: model.mesh_vertnum[mesh]].astype(float)
+        vertices = Rotation.from_quat(np.roll(model.geom_quat[geom], -1)).apply(vertices) + model.geom_pos[geom]
+        centre = (vertices.min(axis=0) + vertices.max(axis=0)) / 2
+        bodies.append(body_names.index(model.body(model.geom_bodyid[geom]).name))
+        bounds.append([*centre, np.linalg.norm(vertices - centre, axis=1).max()])
+        corners = vertices[model.mesh_face[model.mesh_faceadr[mesh] :][: model.mesh_facenum[mesh]]]
+        # Neighbouring threads wait for each other, so give them triangles of like size.
+        triangles.append(corners[np.argsort(np.ptp(corners, axis=1).max(axis=1))])
+
+    meshes = kernels.Meshes()
+    meshes.body = wp.array(bodies, dtype=int, device=device)
+    meshes.bound = wp.array(bounds, dtype=wp.vec4, device=device)
+    meshes.triangle = wp.array(np.concatenate(triangles), dtype=wp.mat33, device=device)
+    owners = np.repeat(np.arange(len(triangles)), [len(part) for part in triangles])
+    meshes.owner = wp.array(owners, dtype=int, device=device)
+    return meshes

@@ -1,0 +1,1 @@
+"""The loco-manipulation task, its managers and its replay as a CUDA graph."""

@@ -1,0 +1,58 @@
+"""Fuses torch code, and replays work that mixes torch and Warp as one CUDA graph. On the CPU both do nothing."""
+
+from __future__ import annotations
+
+from typing import Any, Callable, TypeVar, cast
+
+import torch
+import warp as wp
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+WARM_UP_CALLS = 2
+"""Real calls before the capture: the first compiles, and the second shows that nothing is left to compile."""
+
+
+def is_cuda(device: str) -> bool:
+    return torch.device(device).type == "cuda"
+
+
+def share_stream(device: str) -> None:
+    """Make torch and Warp queue their work on one stream that can be captured, which the default one cannot."""
+    if is_cuda(device) and torch.cuda.current_stream(device) == torch.cuda.default_stream(device):
+        stream = torch.cuda.Stream(device)
+        torch.cuda.synchronize(device)
+        torch.cuda.set_stream(stream)
+        wp.set_stream(wp.stream_from_torch(stream), device, sync=True)
+
+
+def fused(function: Function, device: str) -> Function:
+    """TORCHDYNAMO_DISABLE=1 turns this off, which helps when debugging a term."""
+    return cast(Function, torch.compile(function, fullgraph=True, dynamic=False)) if is_cuda(device) else function
+
+
+class Replay:
+    """Calls a function that reads and writes only tensors that stay in place. Each call takes effect once."""
+
+    def __init__(self, function: Callable[[], None], device: str) -> None:
+        self._function = function
+        self._device = device
+        self._calls = 0
+        self._graph: torch.cuda.CUDAGraph | None = None
+
+    def __call__(self) -> None:
+        if self._calls == WARM_UP_CALLS and is_cuda(self._device):
+            self._capture()
+        self._calls += 1
+        if self._graph is None:
+            self._function()
+        else:
+            self._graph.replay()
+
+    def _capture(self) -> None:
+        self._graph = torch.cuda.CUDAGraph()
+        # Warp has to know of the capture, to keep its temporary arrays alive for as long as the graph.
+        self._warp_capture = wp.ScopedCapture(self._device, force_module_load=False, external=True)
+        stream = torch.cuda.current_stream(self._device)
+        with torch.cuda.graph(self._graph, stream=stream, capture_error_mode="relaxed"), self._warp_capture:
+            self._function()

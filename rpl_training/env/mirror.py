@@ -1,0 +1,76 @@
+"""Left-right mirroring. Each observation term states its own mirror, and a group's is put together from those."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, Callable, NamedTuple, Sequence, TypeVar
+
+import torch
+
+if TYPE_CHECKING:
+    from rpl_training.env.task import LocoManipulation
+
+Term = TypeVar("Term")
+
+
+class Mirror(NamedTuple):
+    """Value i of the mirrored vector is `sign[i]` times value `source[i]` of the original."""
+
+    source: torch.Tensor
+    sign: torch.Tensor
+
+    def apply(self, values: torch.Tensor) -> torch.Tensor:
+        return values[..., self.source] * self.sign.to(values.dtype)
+
+    def to(self, device: str) -> Mirror:
+        return Mirror(self.source.to(device), self.sign.to(device))
+
+
+MirrorRule = Callable[["LocoManipulation"], Mirror]
+
+
+def concatenate(mirrors: Sequence[Mirror]) -> Mirror:
+    sources, offset = [], 0
+    for mirror in mirrors:
+        sources.append(mirror.source + offset)
+        offset += len(mirror.source)
+    return Mirror(torch.cat(sources), torch.cat([mirror.sign for mirror in mirrors]))
+
+
+def mirrored(rule: MirrorRule) -> Callable[[Term], Term]:
+    """Decorates an observation term with its mirror."""
+
+    def attach(term: Any) -> Any:
+        term.mirror_rule = rule
+        return term
+
+    return attach
+
+
+def signs(*sign: float) -> MirrorRule:
+    """Values that stay in place."""
+    return lambda _: Mirror(torch.arange(len(sign)), torch.tensor(sign, dtype=torch.float))
+
+
+def swapped_sides(*sign: float) -> MirrorRule:
+    """The left side's values followed by the right side's."""
+    return lambda _: Mirror(torch.arange(2 * len(sign)).roll(len(sign)), torch.tensor(sign * 2, dtype=torch.float))
+
+
+def flipped_grid(rows: int, columns: int) -> MirrorRule:
+    """A grid whose columns run across the robot."""
+    return lambda _: Mirror(
+        torch.arange(rows * columns).view(rows, columns).flip(1).flatten(), torch.ones(rows * columns)
+    )
+
+
+def joints(part: slice = slice(None)) -> MirrorRule:
+    """One value for each joint of a part."""
+
+    def rule(env: LocoManipulation) -> Mirror:
+        robot = env.robot_config
+        names = robot.dof_names[part]
+        source = [names.index(robot.symmetry_joint_names[name]) for name in names]
+        sign = [-1.0 if name in robot.flip_sign_joint_names else 1.0 for name in names]
+        return Mirror(torch.tensor(source), torch.tensor(sign))
+
+    return rule

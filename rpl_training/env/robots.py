@@ -1,0 +1,92 @@
+"""What terms want to know about the robots, derived from the simulator's state."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import torch
+
+from rpl_sim2sim.sim.payload import PAYLOAD_BODIES
+from rpl_training.env.tensors import assign_where, gravity_direction, into_heading, yaw_of
+from rpl_training.terrain.scene import HeightProbes, grid_m
+
+if TYPE_CHECKING:
+    from rpl_training.env.task import LocoManipulation
+
+SOLE_DEPTH_M = 0.035
+"""From the ankle down to the sole."""
+SCAN_SHAPE = (32, 8)
+SCAN_SPACING_M = (0.0625, 0.1)
+SCAN_DEPTH_M = 0.72
+"""How far below the pelvis the scan reads zero."""
+FOOT_SCAN_POINTS = 13
+DIVERGED_SPEED = 500.0
+"""In m/s or rad/s: only a solver that has blown up gets there."""
+
+
+class Robots:
+    def __init__(self, env: LocoManipulation) -> None:
+        self._sim = sim = env.simulator
+        self._dt = env.dt
+        body = sim.body_names.index
+        feet = [body(f"{side}_{env.robot_config.foot_body_name}") for side in ("left", "right")]
+        self.feet = torch.tensor(feet, device=env.device)
+        self.knees = torch.tensor([body("left_knee_link"), body("right_knee_link")], device=env.device)
+        self.hands = torch.tensor([body(name) for name in PAYLOAD_BODIES], device=env.device)
+        self.torso = body(env.robot_config.torso_name)
+
+        along_m, across_m = ((np.arange(n) - (n - 1) / 2) * step for n, step in zip(SCAN_SHAPE, SCAN_SPACING_M))
+        self.scan = HeightProbes(sim.scene, [body("pelvis")], grid_m(along_m, across_m, -SCAN_DEPTH_M), level=True)
+        line = grid_m(0.035 + np.linspace(-0.24, 0.24, FOOT_SCAN_POINTS), np.zeros(1), -SOLE_DEPTH_M)
+        self.foot_scan = HeightProbes(sim.scene, feet, line, level=True)
+        sole = grid_m(np.linspace(-0.05, 0.12, 5), np.array([-0.025, 0.025]), -SOLE_DEPTH_M)
+        self.soles = HeightProbes(sim.scene, feet, sole, level=False)
+
+        self.phase_time_s = env.buffer("robots.phase_time", 2)
+        """[robot, foot]: time since touchdown, or minus the time since lift-off."""
+        self._last_foot_position_m = env.buffer("robots.last_foot_position", 2, 3)
+
+    def advance_phase_times(self) -> None:
+        stance_s, swing_s = self.phase_time_s.clamp(min=0) + self._dt, self.phase_time_s.clamp(max=0) - self._dt
+        self.phase_time_s.copy_(torch.where(self._sim.foot_supported, stance_s, swing_s))
+
+    def remember_feet(self) -> None:
+        self._last_foot_position_m.copy_(self.foot_position_m)
+
+    def reset(self, mask: torch.Tensor) -> None:
+        assign_where(self.phase_time_s, mask, 0.0)
+
+    @property
+    def diverged(self) -> torch.Tensor:
+        sim = self._sim
+        motion = (sim.base_position_m, sim.base_velocity_w, sim.base_angular_velocity_b, sim.dof_pos, sim.dof_vel)
+        # Phrased so that NaN fails.
+        return ~(torch.cat(motion, dim=1).abs() < DIVERGED_SPEED).all(dim=1)
+
+    @property
+    def yaw_rad(self) -> torch.Tensor:
+        return yaw_of(self._sim.base_quat_wxyz)
+
+    @property
+    def gravity_b(self) -> torch.Tensor:
+        return gravity_direction(self._sim.base_quat_wxyz)
+
+    @property
+    def planar_velocity_m_s(self) -> torch.Tensor:
+        """Forward and leftward."""
+        return into_heading(self._sim.base_velocity_w, self.yaw_rad)
+
+    @property
+    def foot_position_m(self) -> torch.Tensor:
+        return self._sim.body_position_m[:, self.feet]
+
+    @property
+    def foot_velocity_w(self) -> torch.Tensor:
+        """The mean over the last control step."""
+        return (self.foot_position_m - self._last_foot_position_m) / self._dt
+
+    @property
+    def base_height_m(self) -> torch.Tensor:
+        """Above the lower sole: a ray down from the pelvis might find a pit."""
+        return self._sim.base_position_m[:, 2] - self.foot_position_m[..., 2].amin(dim=1) + SOLE_DEPTH_M

@@ -1,0 +1,155 @@
+"""The loco-manipulation task. One control step is one CUDA graph; every fifth step, a second one renders depth."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import torch
+import warp as wp
+from holosoma.config_types.env import EnvConfig
+from holosoma.envs.base_task.base_task import BaseTask
+
+from rpl_sim2sim.errors import InputError
+from rpl_training.env.graphs import Replay, fused, share_stream
+from rpl_training.env.joints import PARTS, describe_joints
+from rpl_training.env.managers import Observations, Randomization, Rewards
+from rpl_training.env.robots import Robots
+from rpl_training.env.statistics import EpisodeStatistics
+from rpl_training.env.tensors import assign_where
+from rpl_training.terms.terminations import arrived
+
+
+class LocoManipulation(BaseTask):
+    """The tensors that `step` returns are overwritten by the next step."""
+
+    def __init__(self, config: EnvConfig, *, device: str) -> None:
+        if not config.simulator._target_.startswith("rpl_training."):
+            raise InputError("the RPL task runs on simulator:rpl-mjwarp only")
+        wp.config.log_level = wp.LOG_WARNING
+        wp.init()
+        share_stream(device)
+        self._buffers: dict[str, torch.Tensor] = {}
+        super().__init__(config, device=device)
+        self.observation_manager.setup()
+        self.obs_buf_dict = self.observation_manager.groups
+        self.extras = {"time_outs": self.time_out_buf}
+        self.step_count = 0
+        self._before_physics = fused(self._drive, device)
+        self._after_physics = fused(self._judge, device)
+        self._after_reset = fused(self._observe, device)
+        self._replay_step = Replay(self._control_step, device)
+
+    def buffer(self, name: str, *shape: int, dtype: torch.dtype = torch.float, shared: bool = False) -> torch.Tensor:
+        """Zeros that checkpoints include, with a leading axis of robots unless `shared`. Change them in place."""
+        full_shape = shape if shared else (self.num_envs, *shape)
+        self._buffers[name] = torch.zeros(full_shape, dtype=dtype, device=self.device)
+        return self._buffers[name]
+
+    def _init_buffers(self) -> None:
+        super()._init_buffers()
+        self.joints = describe_joints(self.robot_config)
+        self.default_joint_pos_rad = torch.tensor([joint.default_rad for joint in self.joints], device=self.device)
+        self.terrain = self.terrain_manager.get_state("locomotion_terrain")
+        self.robots = Robots(self)
+        self.statistics = EpisodeStatistics(self.terrain)
+        self.observation_manager = Observations(self.observation_manager.cfg, self, self.device)
+        self.reward_manager = Rewards(self.reward_manager.cfg, self, self.device)
+        self.randomization_manager = Randomization(self.randomization_manager.cfg, self, self.device)
+        self.servos = self.action_manager.get_term("joint_targets")
+        self.command = self.command_manager.get_state("locomotion")
+        self.arm_reference = self.command_manager.get_state("arm_reference")
+        self.hand_forces = self.command_manager.get_state("hand_forces")
+
+        self.episode_length_buf = self.buffer("episode_length", dtype=torch.long)
+        self.actions = torch.zeros(self.num_envs, self.num_dof, device=self.device)
+        self.rew_buf = torch.zeros(self.num_envs, len(PARTS), device=self.device)
+        self.reset_buf = torch.zeros_like(self.time_out_buf)
+        self.succeeded = torch.zeros_like(self.time_out_buf)
+
+    def reset_all(self) -> dict[str, torch.Tensor]:
+        """Start new episodes. The interrupted ones count for nothing."""
+        self._reset(self.reset_buf.fill_(True))
+        self._sense()
+        self._observe()
+        self.step_count = 0
+        self._refresh_sensors()
+        return self.obs_buf_dict
+
+    def step(self, actor_state: dict[str, Any]) -> tuple[dict[str, Any], torch.Tensor, torch.Tensor, dict[str, Any]]:
+        """Returns observations, rewards [robot, actor], whose episode ended, and which of those did not fail."""
+        self.actions.copy_(actor_state["actions"])
+        self._replay_step()
+        self.step_count += 1
+        self._refresh_sensors()
+        return self.obs_buf_dict, self.rew_buf, self.reset_buf, self.extras
+
+    def _refresh_sensors(self) -> None:
+        for sensor in self.observation_manager.sensors.values():
+            if self.step_count % sensor.period_steps == 0:
+                sensor.refresh()
+
+    def _control_step(self) -> None:
+        self._before_physics()
+        for substep in range(self.simulator.simulator_config.sim.control_decimation_steps):
+            self.servos.apply_actions(substep)
+            self.simulator.simulate_at_each_physics_step()
+        self.robots.soles.measure()
+        self._after_physics()
+        self._sense()
+        self._after_reset()
+
+    def _drive(self) -> None:
+        self.action_manager.process_actions(self.actions)
+        self.hand_forces.apply()
+
+    def _judge(self) -> None:
+        self.episode_length_buf.add_(1)
+        self.robots.advance_phase_times()
+        failed, timed_out = self.termination_manager.check()
+        diverged = self.robots.diverged
+        failed = failed | diverged
+        self.reset_buf.copy_(failed | timed_out)
+        self.time_out_buf.copy_(timed_out & ~failed)
+        # There is no goal on open ground: lasting the episode is the success there.
+        self.succeeded.copy_(self.time_out_buf & (arrived(self) | self.terrain.is_open_ground))
+        self.rew_buf.copy_(self.reward_manager.compute(self.dt))
+        self.statistics.record(self.reset_buf, self.succeeded, failed, diverged, self.simulator.take_overflows())
+
+        self.randomization_manager.step()
+        self.curriculum_manager.step()
+        self.curriculum_manager.reset(self.reset_buf)
+        self._reset(self.reset_buf)
+
+    def _reset(self, mask: torch.Tensor) -> None:
+        assign_where(self.episode_length_buf, mask, 0)
+        self.terrain.draw_tiles(mask)
+        self.command_manager.reset(mask)
+        self.randomization_manager.reset(mask)
+        self.servos.reset(mask)
+        self.robots.reset(mask)
+        for sensor in self.observation_manager.sensors.values():
+            sensor.reset(mask)
+
+    def _sense(self) -> None:
+        self.simulator.forward_kinematics()
+        self.robots.scan.measure()
+        self.robots.foot_scan.measure()
+
+    def _observe(self) -> None:
+        self.robots.remember_feet()
+        self.command_manager.step()
+        self.observation_manager.update(starting=self.reset_buf)
+
+    def state_tensors(self) -> dict[str, torch.Tensor]:
+        simulator = {f"simulator.{name}": tensor for name, tensor in self.simulator.state_tensors().items()}
+        return {**self._buffers, **simulator}
+
+    def get_checkpoint_state(self) -> dict[str, Any]:
+        return {"step_count": self.step_count, "tensors": self.state_tensors()}
+
+    def load_checkpoint_state(self, state: dict[str, Any]) -> None:
+        self.step_count = state["step_count"]
+        own = self.state_tensors()
+        for name, tensor in state["tensors"].items():
+            own[name].copy_(tensor)
+        self._sense()

@@ -1,0 +1,50 @@
+"""Small tensor helpers. None copies from the host, so all can be captured in a CUDA graph."""
+
+from __future__ import annotations
+
+from typing import Sequence
+
+import torch
+
+
+def assign_where(target: torch.Tensor, mask: torch.Tensor, value: torch.Tensor | float) -> None:
+    """Overwrite the rows of `target` that belong to the masked robots."""
+    target.copy_(torch.where(mask.view(-1, *[1] * (target.dim() - 1)), value, target))
+
+
+def uniform(bounds: Sequence[float], like: torch.Tensor) -> torch.Tensor:
+    return bounds[0] + (bounds[1] - bounds[0]) * torch.rand(like.shape, device=like.device)
+
+
+def chance(probability: float, like: torch.Tensor) -> torch.Tensor:
+    return torch.rand(like.shape, device=like.device) < probability
+
+
+def rotate(quat_wxyz: torch.Tensor, vector: torch.Tensor) -> torch.Tensor:
+    return _rotate(quat_wxyz[..., :1], quat_wxyz[..., 1:], vector)
+
+
+def rotate_inverse(quat_wxyz: torch.Tensor, vector: torch.Tensor) -> torch.Tensor:
+    return _rotate(quat_wxyz[..., :1], -quat_wxyz[..., 1:], vector)
+
+
+def _rotate(real: torch.Tensor, imaginary: torch.Tensor, vector: torch.Tensor) -> torch.Tensor:
+    twice_cross = 2 * torch.linalg.cross(imaginary, vector.expand_as(imaginary))
+    return vector + real * twice_cross + torch.linalg.cross(imaginary, twice_cross)
+
+
+def gravity_direction(quat_wxyz: torch.Tensor) -> torch.Tensor:
+    """The world's down in a body's frame."""
+    w, x, y, z = quat_wxyz.unbind(-1)
+    return torch.stack([2 * (w * y - x * z), -2 * (w * x + y * z), 2 * (x * x + y * y) - 1], dim=-1)
+
+
+def yaw_of(quat_wxyz: torch.Tensor) -> torch.Tensor:
+    w, x, y, z = quat_wxyz.unbind(-1)
+    return torch.atan2(2 * (w * z + x * y), 1 - 2 * (y * y + z * z))
+
+
+def into_heading(vector_w: torch.Tensor, yaw_rad: torch.Tensor) -> torch.Tensor:
+    """The forward and leftward parts of a world vector."""
+    x, y, cos, sin = vector_w[..., 0], vector_w[..., 1], yaw_rad.cos(), yaw_rad.sin()
+    return torch.stack([cos * x + sin * y, cos * y - sin * x], dim=-1)

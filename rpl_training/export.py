@@ -1,0 +1,71 @@
+"""Turns a student checkpoint into the one ONNX file that is the whole policy."""
+
+from __future__ import annotations
+
+import io
+import warnings
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import onnx
+import torch
+
+from rpl_sim2sim.errors import InputError
+from rpl_sim2sim.policy.description import INPUT_NAMES, METADATA_KEY, OUTPUT_NAME, ObservationTerm, PolicyDescription
+from rpl_training.algorithms import files
+from rpl_training.algorithms.config import StudentShape
+from rpl_training.env.joints import ARMS, WAIST
+from rpl_training.networks.student import Student
+
+if TYPE_CHECKING:
+    from rpl_training.env.task import LocoManipulation
+
+FILE_NAME = "student.onnx"
+STUDENT_CHECKPOINT = "student checkpoint"
+
+
+def describe(env: LocoManipulation) -> PolicyDescription:
+    manager, control = env.observation_manager, env.robot_config.control
+    group, sizes = manager.cfg.groups["proprioception"], manager.term_sizes["proprioception"]
+    if any(term.clip is not None for term in group.terms.values()):
+        raise InputError("a proprioception term has a clip range, which deployment would not apply")
+    return PolicyDescription(
+        joints=env.joints,
+        waist_joints=tuple(env.dof_names[WAIST]),
+        arm_joints=tuple(env.dof_names[ARMS]),
+        control_period_s=env.dt,
+        action_scale_rad=control.action_scale,
+        action_limit=control.action_clip_value,
+        frame=tuple(ObservationTerm(name, sizes[name], term.scale) for name, term in group.terms.items()),
+        history_frames=group.history_length,
+        observation_limit=manager.cfg.clip_observations,
+        cameras=manager.sensors["depth"].cameras,
+        depth=manager.sensors["depth"].format,
+        walking_height_m=env.command.settings.base_height_m,
+        command_ranges={**env.command.ranges, **env.arm_reference.ranges},
+    )
+
+
+def export_student(checkpoint: Path, target: Path) -> None:
+    content = files.read(checkpoint, STUDENT_CHECKPOINT)
+    description = PolicyDescription.from_json(content["description"])
+    student = Student(description, StudentShape(**content["student_shape"])).eval()
+    student.load_state_dict(content["networks"])
+    examples = tuple(torch.zeros(shape) for shape in description.input_shapes)
+    graph = io.BytesIO()
+    with warnings.catch_warnings():
+        # The tracing exporter needs no further package, and warns of shapes that are fixed on purpose.
+        warnings.simplefilter("ignore")
+        torch.onnx.export(
+            student,
+            examples,
+            graph,  # type: ignore[arg-type]
+            input_names=INPUT_NAMES,
+            output_names=[OUTPUT_NAME],
+            opset_version=17,
+            dynamo=False,
+        )
+    model = onnx.load_from_string(graph.getvalue())
+    onnx.helper.set_model_props(model, {METADATA_KEY: content["description"]})
+    with files.replacing(target) as file:
+        file.write(model.SerializeToString())

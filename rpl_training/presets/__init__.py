@@ -1,0 +1,1 @@
+"""Holosoma configurations. Nothing here imports a simulator or a learner."""

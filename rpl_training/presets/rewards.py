@@ -1,0 +1,54 @@
+"""Rewards of the `fast` presets, as rates per second. Every negative weight is under the penalty ramp."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from holosoma.config_types.reward import RewardManagerCfg, RewardTermCfg
+
+
+def _term(actor: str, function: str, weight: float, **params: Any) -> RewardTermCfg:
+    tags = [actor, "penalty"] if weight < 0 else [actor]
+    return RewardTermCfg(f"rpl_training.terms.rewards:{function}", params, weight, tags)
+
+
+def _lower(function: str, weight: float, **params: Any) -> tuple[str, RewardTermCfg]:
+    return function, _term("lower", function, weight, **params)
+
+
+_lower_terms = [
+    _lower("forward_speed", 3.0, variance=0.25, free_overspeed_m_s=0.35),
+    _lower("leftward_speed", 1.0, variance=0.15),
+    _lower("yaw_rate", 1.5, variance=0.25),
+    _lower("progress", 2.0),
+    _lower("single_stance", 4.0, longest_s=0.35),
+    _lower("double_stance", 1.0),
+    _lower("standing_height", 1.5, scale_m=0.05),
+    _lower("heading_on_stones", -3.0),
+    _lower("waist_error", -3.0),
+    _lower("standing_motion", -1.0),
+    _lower("flight", -2.0),
+    _lower("long_swing", -3.0, longest_s=0.9),
+    _lower("high_swing", -5.0, clearance_m=0.12),
+    _lower("hard_landing", -2.0),
+    _lower("foot_slip", -0.3),
+    _lower("overhang", -3.0, drop_m=0.06),
+    _lower("stumble", -2.0),
+    _lower("narrow_legs", -25.0, least_m=0.16),
+    _lower("tilt", -3.0, standing_share=0.2),
+    _lower("rocking", -0.05),
+    _lower("crouch", -30.0, allowance_m=0.05),
+    _lower("leg_twist", -1.5),
+    _lower("joint_limits", -5.0, usable_share=0.92),
+    _lower("action_rate", -0.05, part="lower"),
+    _lower("torque", -1e-5, part="lower"),
+    _lower("joint_speed", -1e-3, part="lower"),
+]
+_upper_terms = {
+    "arm_tracking_coarse": _term("upper", "arm_tracking", 2.0, variance=0.1),
+    "arm_tracking_fine": _term("upper", "arm_tracking", 2.0, variance=0.005),
+    "arm_action_rate": _term("upper", "action_rate", -0.1, part="upper"),
+    "arm_torque": _term("upper", "torque", -1e-5, part="upper"),
+    "arm_joint_speed": _term("upper", "joint_speed", -1e-3, part="upper"),
+}
+fast = RewardManagerCfg({**dict(_lower_terms), **_upper_terms})

@@ -1,0 +1,1 @@
+"""MuJoCo Warp dynamics with contacts against the terrain's boxes."""

@@ -1,0 +1,72 @@
+"""The lean MuJoCo model that training steps: Holosoma's G1 with position servos and six collision capsules."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import mujoco
+from holosoma.config_types.robot import RobotConfig
+from holosoma.utils.path import resolve_asset_path
+
+from rpl_sim2sim.course.boxes import Vector
+from rpl_sim2sim.sim.payload import add_payload_bodies
+from rpl_training.env.joints import describe_joints
+
+CONTACT_SOLREF = (0.02, 1.0)
+CONTACT_SOLIMP = (0.9, 0.95, 0.001, 0.5, 2.0)
+
+
+class Capsule(NamedTuple):
+    name: str
+    body: str
+    radius_m: float
+    ends_m: tuple[Vector, Vector]
+
+
+def _leg_capsules(side: str) -> list[Capsule]:
+    foot = f"{side}_ankle_roll_link"
+    return [
+        Capsule(f"{side}_sole_a", foot, 0.012, ((-0.047, -0.02, -0.023), (0.125, -0.02, -0.023))),
+        Capsule(f"{side}_sole_b", foot, 0.012, ((-0.047, 0.02, -0.023), (0.125, 0.02, -0.023))),
+        Capsule(f"{side}_shin", f"{side}_knee_link", 0.04, ((0.02, 0.0, 0.0), (0.02, 0.0, -0.25))),
+    ]
+
+
+CAPSULES = _leg_capsules("left") + _leg_capsules("right")
+"""Per leg: two rails under the sole, then the shin. Anything else touches the ground only after a fall."""
+
+
+def lean_spec(robot: RobotConfig, timestep_s: float) -> mujoco.MjSpec:
+    spec = mujoco.MjSpec.from_file(resolve_asset_path(robot.asset.xml_file, robot.asset.asset_root))
+    add_payload_bodies(spec)
+    markers = [body for body in spec.bodies if body.name.endswith("contact_point")]
+    for group in ("pairs", "sensors", "actuators", "tendons", "geoms", "sites", "meshes"):
+        for element in list(getattr(spec, group)):
+            spec.delete(element)
+    for body in markers:
+        spec.delete(body)
+
+    # Geom 0 stands for the terrain in every contact. MuJoCo's own collision detection never runs.
+    spec.worldbody.add_geom(name="terrain", type=mujoco.mjtGeom.mjGEOM_PLANE, size=[0, 0, 1], contype=2, conaffinity=1)
+    for capsule in CAPSULES:
+        spec.body(capsule.body).add_geom(
+            name=capsule.name,
+            type=mujoco.mjtGeom.mjGEOM_CAPSULE,
+            size=[capsule.radius_m, 0, 0],
+            fromto=[*capsule.ends_m[0], *capsule.ends_m[1]],
+            contype=1,
+            conaffinity=2,
+            density=0,
+        )
+    for joint in describe_joints(robot):
+        # Friction loss would add a constraint row per joint, and a third to the step's time.
+        spec.joint(joint.name).frictionloss = 0
+        servo = spec.add_actuator(target=joint.name, trntype=mujoco.mjtTrn.mjTRN_JOINT)
+        servo.set_to_position(kp=joint.kp, kv=joint.kd)
+
+    spec.option.timestep = timestep_s
+    # This integrator takes the servos' stiffness implicitly, which is what allows a step of 10 ms.
+    spec.option.integrator = mujoco.mjtIntegrator.mjINT_DISCRETE
+    spec.option.iterations = 6
+    spec.option.ls_iterations = 10
+    return spec

@@ -1,0 +1,208 @@
+"""Holosoma's simulator interface on MuJoCo Warp, plus the mask-based access that the task's terms use."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import mujoco_warp as mjw
+import numpy as np
+import torch
+import warp as wp
+from holosoma.simulator.base_simulator.base_simulator import BaseSimulator
+
+from rpl_sim2sim.errors import InputError
+from rpl_training.env.tensors import assign_where
+from rpl_training.simulator import kernels
+from rpl_training.simulator.model import CAPSULES, CONTACT_SOLIMP, CONTACT_SOLREF, lean_spec
+from rpl_training.terrain.scene import make_scene
+
+PER_ROBOT_FIELDS = (
+    "body_mass",
+    "body_inertia",
+    "body_ipos",
+    "body_subtreemass",
+    "actuator_gainprm",
+    "actuator_biasprm",
+)
+OVERFLOW_BITS = int(mjw.OverflowType.NEFC | mjw.OverflowType.NJMAX_NNZ | mjw.OverflowType.NARROWPHASE)
+SUPPORT, BUMP = int(kernels.SUPPORT), int(kernels.BUMP)
+CONSTRAINT_CONTACT = 1
+"""MuJoCo Warp's type for a contact that pushes, as opposed to one that only a sensor reads."""
+
+
+class MuJoCo(BaseSimulator):
+    """Holosoma tells simulators apart by class name, hence this one's.
+
+    Every robot has a world of its own, whose frame is that of the robot's tile. Bodies are indexed as in `body_names`.
+    """
+
+    overflow_advice = "raise nconmax_per_env and njmax_per_env under simulator.config.mujoco_warp"
+
+    def setup(self) -> None:
+        self.sim_dt = 1.0 / self.simulator_config.sim.fps
+
+    def setup_terrain(self) -> None:
+        self._terrain = self.terrain_manager.get_state("locomotion_terrain")
+
+    def load_assets(self) -> None:
+        self.host_model = model = lean_spec(self.robot_config, self.sim_dt).compile()
+        self.dof_names = [model.joint(joint).name for joint in range(1, model.njnt)]
+        if self.dof_names != self.robot_config.dof_names:
+            raise InputError("the robot's dof_names must list the joints in the order of its MJCF file")
+        self.body_names = [model.body(body).name for body in range(model.nbody)]
+        self.num_dof, self.num_bodies = len(self.dof_names), model.nbody
+
+    def create_envs(self, num_envs: int, *_: Any) -> None:
+        self.num_envs = num_envs
+        sizes = self.simulator_config.mujoco_warp
+        with wp.ScopedDevice(self.sim_device):
+            self.model = mjw.put_model(self.host_model, batch_sizes=dict.fromkeys(PER_ROBOT_FIELDS, num_envs))
+            self.data = data = mjw.make_data(
+                self.host_model, nworld=num_envs, nconmax=sizes.nconmax_per_env, njmax=sizes.njmax_per_env
+            )
+            self.model.opt.run_collision_detection = False
+            self.model.opt.warn_overflow = False
+            # Conditional nodes restart the stream's capture, which torch's graph allocator cannot follow.
+            self.model.opt.graph_conditional = False
+            self._qpos, self._qvel = wp.to_torch(data.qpos), wp.to_torch(data.qvel)
+            self._warm_start, self._wrench = wp.to_torch(data.qacc_warmstart), wp.to_torch(data.xfrc_applied)
+            self._qfrc_actuator, self._overflow = wp.to_torch(data.qfrc_actuator), wp.to_torch(data.overflow)
+            self.joint_target_rad = wp.to_torch(data.ctrl)
+            self.body_position_m, self.body_quat_wxyz = wp.to_torch(data.xpos), wp.to_torch(data.xquat)
+            self.scene = make_scene(self._terrain.boxes, self._terrain.tile, self.body_position_m, self.body_quat_wxyz)
+            self.parameters = {name: wp.to_torch(getattr(self.model, name)) for name in PER_ROBOT_FIELDS}
+            self._prepare_contacts()
+
+    def _prepare_contacts(self) -> None:
+        contact = self.data.contact
+        fixed = {"solref": CONTACT_SOLREF, "solimp": CONTACT_SOLIMP, "dim": 3, "type": CONSTRAINT_CONTACT}
+        for name, value in {**fixed, "flex": -1, "elem": -1, "vert": -1}.items():
+            getattr(contact, name).fill_(value)
+        contacts = kernels.ContactList()
+        contacts.count = self.data.nacon
+        for name in ("dist", "pos", "frame", "friction", "geom", "worldid", "efc_address"):
+            setattr(contacts, name, getattr(contact, name))
+
+        capsules = kernels.Capsules()
+        capsules.body = wp.array([self.body_names.index(capsule.body) for capsule in CAPSULES], dtype=int)
+        capsules.geom = wp.array([self.host_model.geom(capsule.name).id for capsule in CAPSULES], dtype=int)
+        capsules.radius = wp.array([capsule.radius_m for capsule in CAPSULES], dtype=float)
+        capsules.ends = wp.array(np.array([capsule.ends_m for capsule in CAPSULES]), dtype=wp.vec3)
+
+        friction, touch = wp.ones(self.num_envs, dtype=float), wp.zeros((self.num_envs, len(CAPSULES)), dtype=int)
+        self.friction, self._touch = wp.to_torch(friction), wp.to_torch(touch)
+        self._collide_inputs = [self.scene, capsules, friction, contacts, touch]
+
+    def get_dof_limits_properties(self) -> tuple[torch.Tensor, ...]:
+        model = self.host_model
+        limits = (model.jnt_range[1:], self.robot_config.dof_vel_limit_list, model.jnt_actfrcrange[1:, 1])
+        return tuple(torch.tensor(limit, dtype=torch.float, device=self.sim_device) for limit in limits)
+
+    def prepare_sim(self) -> None:
+        self.forward_kinematics()
+
+    def forward_kinematics(self) -> None:
+        with wp.ScopedDevice(self.sim_device):
+            mjw.kinematics(self.model, self.data)
+
+    def find_contacts(self) -> None:
+        self.data.nacon.zero_()
+        wp.launch(kernels.collide, (self.num_envs, len(CAPSULES)), self._collide_inputs, device=self.sim_device)
+
+    def _step_dynamics(self) -> None:
+        self.find_contacts()
+        with wp.ScopedDevice(self.sim_device):
+            mjw.step(self.model, self.data)
+        self.forward_kinematics()
+
+    def state_tensors(self) -> dict[str, torch.Tensor]:
+        """All that the next step depends on, once `forward_kinematics` has run."""
+        motion = {"qpos": self._qpos, "qvel": self._qvel, "warm_start": self._warm_start}
+        return {**motion, "friction": self.friction, **self.parameters}
+
+    # State. Velocities are in the world's frame (_w) or the base's (_b).
+
+    @property
+    def base_position_m(self) -> torch.Tensor:
+        return self._qpos[:, :3]
+
+    @property
+    def base_quat_wxyz(self) -> torch.Tensor:
+        return self._qpos[:, 3:7]
+
+    @property
+    def base_velocity_w(self) -> torch.Tensor:
+        return self._qvel[:, :3]
+
+    @property
+    def base_angular_velocity_b(self) -> torch.Tensor:
+        return self._qvel[:, 3:6]
+
+    @property
+    def dof_pos(self) -> torch.Tensor:
+        return self._qpos[:, 7:]
+
+    @property
+    def dof_vel(self) -> torch.Tensor:
+        return self._qvel[:, 6:]
+
+    @property
+    def joint_torque_nm(self) -> torch.Tensor:
+        return self._qfrc_actuator[:, 6:]
+
+    @property
+    def foot_supported(self) -> torch.Tensor:
+        """[robot, leg]: the sole rests on something."""
+        return (self._touch.view(-1, 2, 3)[..., :2] & SUPPORT).any(dim=2)
+
+    @property
+    def leg_bumped(self) -> torch.Tensor:
+        """[robot, leg]: the foot touches a wall, or the shin anything."""
+        touch = self._touch.view(-1, 2, 3)
+        return (touch & BUMP).any(dim=2) | (touch[..., 2] != 0)
+
+    def joint_axis(self, joint: str) -> tuple[int, list[float]]:
+        """The body that a joint turns about that body's origin, and the axis in that body's frame."""
+        view = self.host_model.joint(joint)
+        return int(view.bodyid[0]), view.axis.tolist()
+
+    def take_overflows(self) -> torch.Tensor:
+        """Which robots have lost contacts to a full buffer since the last call."""
+        overflowed = (self._overflow & OVERFLOW_BITS) != 0
+        self._overflow.zero_()
+        return overflowed
+
+    # Changes.
+
+    def place(self, mask: torch.Tensor, base_pose: torch.Tensor, joint_pos_rad: torch.Tensor) -> None:
+        """Put the masked robots at rest. `base_pose` is a position followed by a wxyz quaternion."""
+        assign_where(self._qpos, mask, torch.cat([base_pose, joint_pos_rad], dim=1))
+        for tensor in (self._qvel, self._warm_start, self._touch):
+            assign_where(tensor, mask, 0)
+
+    def push(self, velocity_change_xy_m_s: torch.Tensor) -> None:
+        self._qvel[:, :2] += velocity_change_xy_m_s
+
+    def set_body_wrenches(self, bodies: torch.Tensor, force_w: torch.Tensor, torque_w: torch.Tensor) -> None:
+        """Forces [robot, body, 3] act at the centres of mass until they are set again."""
+        self._wrench[:, bodies] = torch.cat([force_w, torque_w], dim=2)
+
+    @property
+    def body_mass_kg(self) -> torch.Tensor:
+        return self.parameters["body_mass"]
+
+    def set_body_masses(self, mass_kg: torch.Tensor) -> None:
+        """Set masses [robot, body]; inertias scale with them."""
+        self.parameters["body_inertia"][:, 1:] *= (mass_kg / self.body_mass_kg)[:, 1:, None]
+        self.body_mass_kg.copy_(mass_kg)
+        subtree_kg = self.parameters["body_subtreemass"].copy_(mass_kg)
+        for body in range(self.num_bodies - 1, 0, -1):
+            subtree_kg[:, int(self.host_model.body_parentid[body])] += subtree_kg[:, body]
+
+    def shift_centre_of_mass(self, body: int, shift_m: torch.Tensor) -> None:
+        self.parameters["body_ipos"][:, body] += shift_m
+
+    def scale_gains(self, kp_scale: torch.Tensor, kd_scale: torch.Tensor) -> None:
+        self.parameters["actuator_gainprm"][..., 0] *= kp_scale
+        self.parameters["actuator_biasprm"][..., 1] *= kp_scale
+        self.parameters["actuator_biasprm"][..., 2] *= kd_scale

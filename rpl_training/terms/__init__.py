@@ -1,0 +1,1 @@
+"""Manager terms. Each works on all robots at once, takes masks for indices, and never waits for the device."""

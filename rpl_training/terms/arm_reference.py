@@ -1,0 +1,65 @@
+"""The 14 arm angles that the upper body is to follow, played from generated motion clips."""
+
+from __future__ import annotations
+
+import numpy as np
+import torch
+from holosoma.managers.command.base import CommandTermBase
+from scipy.interpolate import PchipInterpolator
+
+from rpl_training.env import mirror
+from rpl_training.env.joints import ARMS
+from rpl_training.env.tensors import assign_where, chance
+from rpl_training.terrain.tiles import Range
+
+LEFT_ARM_RANGES_RAD = np.array(
+    [(-1.3, 0.5), (0.25, 0.9), (-0.2, 0.7), (-0.4, 1.3), (-1.0, 1.0), (-0.6, 0.6), (-0.6, 0.6)]
+)
+"""Shoulder pitch, roll and yaw, elbow, and wrist roll, pitch and yaw. They keep the hands clear of the body."""
+KEYFRAME_INTERVAL_S = (0.7, 2.5)
+
+
+def generate_clips(
+    ranges_rad: np.ndarray, rest_rad: np.ndarray, count: int, times_s: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    """Smooth loops [clip, time, joint] through random poses. Clip 0 stays at rest."""
+    clips = [np.tile(rest_rad, (len(times_s), 1))]
+    for _ in range(count - 1):
+        keys = round(times_s[-1] / rng.uniform(*KEYFRAME_INTERVAL_S))
+        poses = rng.uniform(*ranges_rad.T, size=(keys, len(rest_rad)))
+        poses = rest_rad + min(rng.uniform(0.2, 1.4), 1.0) * (poses - rest_rad)
+        # This interpolant never overshoots, so the clip keeps within the ranges.
+        clips.append(PchipInterpolator(np.linspace(0, times_s[-1], keys + 1), [*poses, poses[0]])(times_s))
+    return np.array(clips)
+
+
+class ArmReference(CommandTermBase):
+    """Params: `clips`, `clip_length_s`, `frozen_chance` (hold one pose of a clip) and `rest_chance`."""
+
+    def setup(self) -> None:
+        env, params = self.env, self.cfg.params
+        right_sign = mirror.joints(ARMS)(env).sign[len(LEFT_ARM_RANGES_RAD) :, None].numpy()
+        ranges_rad = np.concatenate([LEFT_ARM_RANGES_RAD, np.sort(LEFT_ARM_RANGES_RAD * right_sign, axis=1)])
+        self.ranges: dict[str, Range] = dict(zip(env.dof_names[ARMS], map(tuple, ranges_rad.tolist())))
+        times_s = np.arange(0, params["clip_length_s"], env.dt)
+        rest_rad = env.default_joint_pos_rad[ARMS].cpu().numpy()
+        rng = np.random.default_rng(env.training_config.seed)
+        clips = generate_clips(ranges_rad, rest_rad, params["clips"], times_s, rng)
+        self._clips_rad = torch.tensor(clips, dtype=torch.float, device=env.device)
+        self._clip = env.buffer("arms.clip", dtype=torch.long)
+        self._frame = env.buffer("arms.frame", dtype=torch.long)
+        self._playing = env.buffer("arms.playing", dtype=torch.bool)
+
+    @property
+    def angles_rad(self) -> torch.Tensor:
+        return self._clips_rad[self._clip, self._frame]
+
+    def reset(self, mask: torch.Tensor) -> None:
+        clips, frames, _ = self._clips_rad.shape
+        moving = ~chance(self.cfg.params["rest_chance"], mask)
+        assign_where(self._clip, mask, torch.randint_like(self._clip, 1, clips) * moving)
+        assign_where(self._frame, mask, torch.randint_like(self._frame, frames))
+        assign_where(self._playing, mask, ~chance(self.cfg.params["frozen_chance"], mask))
+
+    def step(self) -> None:
+        self._frame.copy_((self._frame + self._playing) % self._clips_rad.shape[1])

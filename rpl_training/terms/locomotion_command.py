@@ -1,0 +1,133 @@
+"""What the robot is told to do: walk or stand, how fast, facing where, and in which stance."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import torch
+from holosoma.managers.command.base import CommandTermBase
+
+from rpl_sim2sim.inputs.steering import MAX_YAW_RATE_RAD_S, follow_lane, turn_towards, wrap_angle
+from rpl_training.env.tensors import assign_where, chance, uniform
+from rpl_training.terrain.tiles import Range
+
+
+@dataclass(frozen=True)
+class LocomotionSettings:
+    """The term's `params`. Robots cross lanes, and roam on open ground."""
+
+    crossing_speed_m_s: Range = (0.4, 0.95)
+    crossing_heading_offset_rad: float = 0.3
+    """Half of the crossings without stones are made at an angle of up to this."""
+    crossing_pause_chance: float = 0.08
+    standing_start_chance: float = 0.3
+    pause_s: Range = (0.5, 2.0)
+    roaming_forward_m_s: Range = (-1.0, 1.0)
+    roaming_leftward_m_s: Range = (-0.5, 0.5)
+    roaming_stand_chance: float = 0.4
+    roaming_in_place_chance: float = 0.15
+    redraw_s: Range = (2.5, 5.0)
+    base_height_m: float = 0.75
+    base_height_offset_m: Range = (-0.3, 0.0)
+    waist_yaw_rad: Range = (-1.0, 1.0)
+    waist_pitch_rad: Range = (-0.2, 0.45)
+    height_rate_m_s: float = 0.4
+    waist_rate_rad_s: float = 1.5
+
+
+class LocomotionCommand(CommandTermBase):
+    def setup(self) -> None:
+        env = self.env
+        self.settings = LocomotionSettings(**self.cfg.params)
+        self.velocity = env.buffer("command.velocity", 3)
+        """Forward and leftward in m/s, then the yaw rate in rad/s."""
+        self.walking = env.buffer("command.walking", dtype=torch.bool)
+        self.heading_rad = env.buffer("command.heading")
+        self.base_height_m = env.buffer("command.base_height")
+        self.waist_rad = env.buffer("command.waist", 3)
+        """Yaw, roll and pitch."""
+        self.lag_m = env.buffer("command.lag")
+        """How far a crossing robot is behind where its command would have taken it."""
+        self._crossing_speed_m_s = env.buffer("command.crossing_speed")
+        self._centring = env.buffer("command.centring")
+        self._roaming_velocity_m_s = env.buffer("command.roaming_velocity", 2)
+        self._goal_height_m = env.buffer("command.goal_height")
+        self._goal_waist_rad = env.buffer("command.goal_waist", 3)
+        self._time_left_s = env.buffer("command.time_left")
+
+    @property
+    def ranges(self) -> dict[str, Range]:
+        """What a policy trained with these settings may be asked for."""
+        settings = self.settings
+        low_m, high_m = (settings.base_height_m + offset for offset in settings.base_height_offset_m)
+        return {
+            "forward_m_s": settings.roaming_forward_m_s,
+            "leftward_m_s": settings.roaming_leftward_m_s,
+            "yaw_rate_rad_s": (-MAX_YAW_RATE_RAD_S, MAX_YAW_RATE_RAD_S),
+            "base_height_m": (low_m, high_m),
+            "waist_yaw_rad": settings.waist_yaw_rad,
+            "waist_roll_rad": (0.0, 0.0),
+            "waist_pitch_rad": settings.waist_pitch_rad,
+        }
+
+    @property
+    def heading_error_rad(self) -> torch.Tensor:
+        return wrap_angle(self.heading_rad - self.env.robots.yaw_rad)
+
+    def reset(self, mask: torch.Tensor) -> None:
+        settings = self.settings
+        slanted = chance(0.5, mask) & ~self.env.terrain.has_stones
+        offset_rad = slanted * uniform((-1, 1), mask) * settings.crossing_heading_offset_rad
+        assign_where(self.heading_rad, mask, math.pi * chance(0.5, mask) + offset_rad)
+        # Operators differ in how firmly they steer back to the middle.
+        assign_where(self._centring, mask, uniform((0.4, 1.3), mask))
+        assign_where(self.base_height_m, mask, settings.base_height_m)
+        assign_where(self.waist_rad, mask, 0.0)
+        assign_where(self.lag_m, mask, 0.0)
+        self._redraw(mask, pause=chance(settings.standing_start_chance, mask))
+
+    def step(self) -> None:
+        env, settings = self.env, self.settings
+        x_m, y_m, _ = env.simulator.base_position_m.unbind(1)
+        roaming = env.terrain.is_open_ground
+        self._time_left_s.sub_(env.dt)
+        pause = chance(settings.crossing_pause_chance, x_m) & self.walking & ~env.terrain.near_stones(x_m)
+        self._redraw(self._time_left_s <= 0, pause)
+
+        facing_cos, facing_sin = self.heading_rad.cos(), self.heading_rad.sin()
+        crossing = torch.stack(follow_lane(self._crossing_speed_m_s, self._centring * y_m, facing_cos, facing_sin), 1)
+        planar = torch.where(roaming[:, None], self._roaming_velocity_m_s, crossing)
+        yaw_rate = turn_towards(self.heading_error_rad) * ~env.terrain.over_stones(x_m)
+        self.velocity.copy_(torch.cat([planar, yaw_rate[:, None]], dim=1) * self.walking[:, None])
+
+        shortfall_m_s = self._crossing_speed_m_s * self.walking - env.simulator.base_velocity_w[:, 0]
+        self.lag_m.copy_((self.lag_m + shortfall_m_s * env.dt).clamp(min=0) * ~roaming)
+        _approach(self.base_height_m, self._goal_height_m, settings.height_rate_m_s * env.dt)
+        _approach(self.waist_rad, self._goal_waist_rad, settings.waist_rate_rad_s * env.dt)
+
+    def _redraw(self, mask: torch.Tensor, pause: torch.Tensor) -> None:
+        settings, roaming = self.settings, self.env.terrain.is_open_ground
+        standing = torch.where(roaming, chance(settings.roaming_stand_chance, mask), pause)
+        assign_where(self.walking, mask, ~standing)
+        duration_s = torch.where(standing & ~roaming, uniform(settings.pause_s, mask), uniform(settings.redraw_s, mask))
+        assign_where(self._time_left_s, mask, duration_s)
+        assign_where(self._crossing_speed_m_s, mask, uniform(settings.crossing_speed_m_s, mask))
+
+        forward = uniform(settings.roaming_forward_m_s, mask)
+        leftward = uniform(settings.roaming_leftward_m_s, mask) * chance(0.6, mask)
+        moving = ~chance(settings.roaming_in_place_chance, mask)
+        assign_where(self._roaming_velocity_m_s, mask, torch.stack([forward, leftward], dim=1) * moving[:, None])
+        turned_rad = wrap_angle(self.heading_rad + uniform((-math.pi, math.pi), mask) * chance(0.6, mask))
+        assign_where(self.heading_rad, mask & roaming & ~standing, turned_rad)
+
+        def in_stance(bounds: Range) -> torch.Tensor:
+            return uniform(bounds, mask) * (standing & roaming & chance(0.7, mask))
+
+        assign_where(self._goal_height_m, mask, settings.base_height_m + in_stance(settings.base_height_offset_m))
+        yaw_rad, pitch_rad = in_stance(settings.waist_yaw_rad), in_stance(settings.waist_pitch_rad)
+        assign_where(self._goal_waist_rad, mask, torch.stack([yaw_rad, torch.zeros_like(yaw_rad), pitch_rad], dim=1))
+
+
+def _approach(value: torch.Tensor, goal: torch.Tensor, largest_step: float) -> None:
+    value.add_((goal - value).clamp(-largest_step, largest_step))

@@ -1,0 +1,73 @@
+"""Randomisation of the robots: once at the start, at every reset, or at any step."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import torch
+
+from rpl_training.env.tensors import assign_where, chance, uniform
+from rpl_training.terrain.tiles import START_LENGTH_M, Range
+
+if TYPE_CHECKING:
+    from rpl_training.env.task import LocoManipulation
+
+
+def link_masses(env: LocoManipulation, scale: Range) -> None:
+    mass_kg = env.simulator.body_mass_kg
+    env.simulator.set_body_masses(mass_kg * uniform(scale, mass_kg))
+
+
+def torso_mass(env: LocoManipulation, added_kg: Range) -> None:
+    mass_kg = env.simulator.body_mass_kg.clone()
+    mass_kg[:, env.robots.torso] += uniform(added_kg, mass_kg[:, 0])
+    env.simulator.set_body_masses(mass_kg)
+
+
+def payload(env: LocoManipulation, per_hand_kg: Range, empty_chance: float) -> None:
+    """Real mass, equal in both hands. Unlike a hand force, it has inertia."""
+    mass_kg = env.simulator.body_mass_kg.clone()
+    mass_kg[:, env.robots.hands] += uniform(per_hand_kg, mass_kg[:, :1]) * ~chance(empty_chance, mass_kg[:, :1])
+    env.simulator.set_body_masses(mass_kg)
+
+
+def torso_centre_of_mass(env: LocoManipulation, shift_m: Range) -> None:
+    env.simulator.shift_centre_of_mass(env.robots.torso, uniform(shift_m, env.simulator.base_position_m))
+
+
+def gains(env: LocoManipulation, scale: Range) -> None:
+    env.simulator.scale_gains(uniform(scale, env.actions), uniform(scale, env.actions))
+
+
+def friction(env: LocoManipulation, mask: torch.Tensor, coefficient: Range, slope_margin: float) -> None:
+    """Never less than the tile's steepest slope plus a margin: nothing could climb it otherwise."""
+    least = (env.terrain.steepest_slope + slope_margin).clamp(*coefficient)
+    assign_where(env.simulator.friction, mask, least + (coefficient[1] - least) * uniform((0, 1), mask))
+
+
+def action_delay(env: LocoManipulation, mask: torch.Tensor, longest_s: float) -> None:
+    """Whole physics steps, up to one control period."""
+    delay = env.servos.delay_substeps
+    assign_where(delay, mask, torch.randint_like(delay, round(longest_s / env.sim_dt) + 1))
+
+
+def start_pose(
+    env: LocoManipulation,
+    mask: torch.Tensor,
+    before_obstacle_m: Range,
+    offset_m: float,
+    yaw_rad: float,
+    joint_rad: float,
+) -> None:
+    """Near the reference pose, on the tile's start, facing about the way of the command."""
+    x_m = START_LENGTH_M - uniform(before_obstacle_m, mask)
+    half_yaw_rad = (env.command.heading_rad + uniform((-yaw_rad, yaw_rad), mask)) / 2
+    zero = torch.zeros_like(x_m)
+    position = [x_m, uniform((-offset_m, offset_m), mask), zero + env.robot_config.init_state.pos[2]]
+    pose = torch.stack([*position, half_yaw_rad.cos(), zero, zero, half_yaw_rad.sin()], dim=1)
+    env.simulator.place(mask, pose, env.servos.reference_rad + uniform((-joint_rad, joint_rad), env.actions))
+
+
+def pushes(env: LocoManipulation, speed_m_s: float, mean_interval_s: float) -> None:
+    planar = env.simulator.base_velocity_w[:, :2]
+    env.simulator.push(uniform((-speed_m_s, speed_m_s), planar) * chance(env.dt / mean_interval_s, planar[:, :1]))

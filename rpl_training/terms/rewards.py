@@ -1,0 +1,163 @@
+"""Reward terms. Each gives a rate per second for every robot; penalties are positive here and get a negative weight."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import torch
+
+from rpl_training.env.joints import ARMS, LEGS, LOWER_BODY, PARTS, WAIST
+from rpl_training.env.robots import SOLE_DEPTH_M
+from rpl_training.env.tensors import gravity_direction, into_heading
+
+if TYPE_CHECKING:
+    from rpl_training.env.task import LocoManipulation
+
+# Following the command.
+
+
+def forward_speed(env: LocoManipulation, variance: float, free_overspeed_m_s: float) -> torch.Tensor:
+    """A wide gap cannot be taken slowly, so some overspeed is free near stones."""
+    command_m_s = env.command.velocity[:, 0]
+    error_m_s = env.robots.planar_velocity_m_s[:, 0] - command_m_s
+    allowance_m_s = free_overspeed_m_s * env.terrain.near_stones(env.simulator.base_position_m[:, 0])
+    forgiven_m_s = torch.minimum((error_m_s * command_m_s.sign()).clamp(min=0), allowance_m_s)
+    return torch.exp(-(error_m_s.abs() - forgiven_m_s).square() / variance)
+
+
+def leftward_speed(env: LocoManipulation, variance: float) -> torch.Tensor:
+    return torch.exp(-(env.robots.planar_velocity_m_s[:, 1] - env.command.velocity[:, 1]).square() / variance)
+
+
+def yaw_rate(env: LocoManipulation, variance: float) -> torch.Tensor:
+    return torch.exp(-(env.simulator.base_angular_velocity_b[:, 2] - env.command.velocity[:, 2]).square() / variance)
+
+
+def progress(env: LocoManipulation) -> torch.Tensor:
+    """Speed along the command as a share of it, within -1 and 1. Unlike the tracking terms, it pays from standstill."""
+    command_m_s = env.command.velocity[:, :2]
+    squared_speed = command_m_s.square().sum(dim=1)
+    share = (env.robots.planar_velocity_m_s * command_m_s).sum(dim=1) / squared_speed.clamp(min=1e-6)
+    return torch.where(squared_speed > 0.2**2, share.clamp(-1, 1), 1.0)
+
+
+def heading_on_stones(env: LocoManipulation) -> torch.Tensor:
+    """No yaw rate is commanded there, so the robot has to keep itself straight."""
+    return env.command.heading_error_rad.square() * env.terrain.near_stones(env.simulator.base_position_m[:, 0])
+
+
+def standing_height(env: LocoManipulation, scale_m: float) -> torch.Tensor:
+    return torch.exp(-(env.robots.base_height_m - env.command.base_height_m).abs() / scale_m) * ~env.command.walking
+
+
+def waist_error(env: LocoManipulation) -> torch.Tensor:
+    return (env.simulator.dof_pos[:, WAIST] - env.command.waist_rad).square().sum(dim=1)
+
+
+def arm_tracking(env: LocoManipulation, variance: float) -> torch.Tensor:
+    return torch.exp(-(env.simulator.dof_pos[:, ARMS] - env.arm_reference.angles_rad).square().mean(dim=1) / variance)
+
+
+# Gait.
+
+
+def single_stance(env: LocoManipulation, longest_s: float) -> torch.Tensor:
+    """Time spent on one foot, which gives a rhythm without a clock. It pays only while the robot gets somewhere."""
+    on_one_foot = env.simulator.foot_supported.sum(dim=1) == 1
+    time_s = env.robots.phase_time_s.abs().amin(dim=1).clamp(max=longest_s)
+    return time_s * (on_one_foot & env.command.walking) * (2 * progress(env)).clamp(0, 1)
+
+
+def double_stance(env: LocoManipulation) -> torch.Tensor:
+    return env.simulator.foot_supported.all(dim=1) & ~env.command.walking
+
+
+def standing_motion(env: LocoManipulation) -> torch.Tensor:
+    return env.robots.foot_velocity_w.norm(dim=2).clamp(max=1).sum(dim=1) * ~env.command.walking
+
+
+def flight(env: LocoManipulation) -> torch.Tensor:
+    return ~env.simulator.foot_supported.any(dim=1)
+
+
+def long_swing(env: LocoManipulation, longest_s: float) -> torch.Tensor:
+    return (env.robots.phase_time_s < -longest_s).sum(dim=1)
+
+
+def high_swing(env: LocoManipulation, clearance_m: float) -> torch.Tensor:
+    """How far a sole rises past `clearance_m` above both the highest ground around it and the other sole."""
+    sole_z_m = env.robots.foot_position_m[..., 2] - SOLE_DEPTH_M
+    height_m = torch.minimum(env.robots.foot_scan.clearance_m.amin(dim=2), sole_z_m - sole_z_m.flip(1))
+    return (height_m - clearance_m).clamp(min=0).sum(dim=1)
+
+
+def hard_landing(env: LocoManipulation) -> torch.Tensor:
+    landed = env.simulator.foot_supported & (env.robots.phase_time_s < 1.5 * env.dt)
+    return (env.robots.foot_velocity_w[..., 2].clamp(-2, 0).square() * landed).sum(dim=1)
+
+
+def foot_slip(env: LocoManipulation) -> torch.Tensor:
+    squared_speed = env.robots.foot_velocity_w[..., :2].square().sum(dim=2).clamp(max=4)
+    return (squared_speed * env.simulator.foot_supported).sum(dim=1)
+
+
+def overhang(env: LocoManipulation, drop_m: float) -> torch.Tensor:
+    """The share of each standing sole that is over a drop."""
+    return ((env.robots.soles.clearance_m > drop_m).float().mean(dim=2) * env.simulator.foot_supported).sum(dim=1)
+
+
+def stumble(env: LocoManipulation) -> torch.Tensor:
+    return env.simulator.leg_bumped.sum(dim=1)
+
+
+def narrow_legs(env: LocoManipulation, least_m: float) -> torch.Tensor:
+    """Feet or knees closer sideways than this. Training has no self-collision, but the robot does."""
+    positions_m = env.simulator.body_position_m
+    pairs_m = torch.stack([positions_m[:, env.robots.feet], positions_m[:, env.robots.knees]], dim=1)
+    apart_m = into_heading(pairs_m[:, :, 0] - pairs_m[:, :, 1], env.robots.yaw_rad[:, None])[..., 1]
+    return (least_m - apart_m).clamp(min=0).sum(dim=1)
+
+
+# Posture.
+
+
+def tilt(env: LocoManipulation, standing_share: float) -> torch.Tensor:
+    """Of pelvis and torso. A stance may bend the waist and needs some lean, so less counts then."""
+    base = env.robots.gravity_b[:, :2].square().sum(dim=1)
+    torso = gravity_direction(env.simulator.body_quat_wxyz[:, env.robots.torso])[:, :2].square().sum(dim=1)
+    return torch.where(env.command.walking, base + torso, 2 * standing_share * base)
+
+
+def rocking(env: LocoManipulation) -> torch.Tensor:
+    return env.simulator.base_angular_velocity_b[:, :2].square().sum(dim=1)
+
+
+def crouch(env: LocoManipulation, allowance_m: float) -> torch.Tensor:
+    return (env.command.base_height_m - allowance_m - env.robots.base_height_m).clamp(min=0).square()
+
+
+def leg_twist(env: LocoManipulation) -> torch.Tensor:
+    """Hip roll, hip yaw and ankle roll."""
+    squared = env.simulator.dof_pos[:, LEGS].square().view(-1, 2, 6)
+    return (squared[..., 1] + squared[..., 2] + squared[..., 5]).sum(dim=1)
+
+
+def joint_limits(env: LocoManipulation, usable_share: float) -> torch.Tensor:
+    low_rad, high_rad = env.dof_pos_limits[LOWER_BODY].unbind(1)
+    from_middle_rad = (env.simulator.dof_pos[:, LOWER_BODY] - (low_rad + high_rad) / 2).abs()
+    return (from_middle_rad - usable_share * (high_rad - low_rad) / 2).clamp(min=0).sum(dim=1)
+
+
+# Effort, for the joints of one actor.
+
+
+def action_rate(env: LocoManipulation, part: str) -> torch.Tensor:
+    return (env.servos.action - env.servos.last_action)[:, PARTS[part]].square().sum(dim=1)
+
+
+def torque(env: LocoManipulation, part: str) -> torch.Tensor:
+    return env.simulator.joint_torque_nm[:, PARTS[part]].square().sum(dim=1)
+
+
+def joint_speed(env: LocoManipulation, part: str) -> torch.Tensor:
+    return env.simulator.dof_vel[:, PARTS[part]].square().sum(dim=1)

@@ -1,0 +1,1 @@
+"""Training terrain: tiles of oriented boxes, and height queries on them."""

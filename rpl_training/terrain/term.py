@@ -1,0 +1,121 @@
+"""The terrain term: a grid of levels by columns, and which tile each robot is on."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, Mapping
+
+import numpy as np
+import torch
+from holosoma.config_types.terrain import TerrainTermCfg
+from scipy.ndimage import minimum_filter1d
+
+from rpl_sim2sim.errors import InputError
+from rpl_training.env.tensors import assign_where
+from rpl_training.terrain.scene import upload_tiles
+from rpl_training.terrain.tiles import KINDS, TileFactory, TileRanges
+
+if TYPE_CHECKING:
+    from rpl_training.env.task import LocoManipulation
+
+VARIANTS_PER_CELL = 16
+"""Robots do not meet, so each cell of the grid can hold many tiles. That stops the student memorising them."""
+PROFILE_STEP_M = 0.05
+PROFILE_BINS = 256
+STONES_MARGIN_M = 0.6
+
+
+class BoxTerrain:
+    """`num_rows` is the number of levels; `terrain_config` gives each kind's share of the `num_cols` columns."""
+
+    def __init__(self, cfg: TerrainTermCfg, env: LocoManipulation) -> None:
+        self.num_levels = cfg.num_rows
+        self._device = env.device
+        self._tiles_per_kind = dict(zip(KINDS, _apportion(cfg.terrain_config, cfg.num_cols) * VARIANTS_PER_CELL))
+        factory = TileFactory(TileRanges(), np.random.default_rng(env.training_config.seed))
+        self.tiles = [
+            factory.draw(kind, level / max(self.num_levels - 1, 1))
+            for level in range(self.num_levels)
+            for kind, count in self._tiles_per_kind.items()
+            for _ in range(count)
+        ]
+        self.boxes = upload_tiles([tile.boxes for tile in self.tiles], env.device)
+        self._tiles_per_level = len(self.tiles) // self.num_levels
+        self._kind_tile_count = self._table(list(self._tiles_per_kind.values()))
+        self._kind_first_tile = self._kind_tile_count.cumsum(0) - self._kind_tile_count
+        self._goal_x_m = self._table([tile.goal_x_m for tile in self.tiles]).float()
+        self._steepest_slope = self._table([tile.steepest_slope for tile in self.tiles]).float()
+
+        x_m = (np.arange(PROFILE_BINS) + 0.5) * PROFILE_STEP_M
+        surface_m = np.array([tile.course.height_m(x_m) for tile in self.tiles])
+        self._lowest_surface_m = self._table(minimum_filter1d(surface_m, size=9, axis=1)).float()
+        self._over_stones = self._table([tile.course.has_stones(x_m) for tile in self.tiles])
+        self._near_stones = self._table([tile.course.has_stones(x_m, STONES_MARGIN_M) for tile in self.tiles])
+        self._has_stones = self._over_stones.any(dim=1)
+
+        self.kind = env.buffer("terrain.kind", dtype=torch.long)
+        self.level = env.buffer("terrain.level", dtype=torch.long)
+        self.tile = env.buffer("terrain.tile", dtype=torch.int32)
+        self.env_origins = torch.zeros(env.num_envs, 3, device=env.device)
+        self.robots_of_kind: dict[str, slice] = {}
+        self.assign_kinds(cfg.terrain_config)
+
+    def setup(self) -> None:
+        """Holosoma calls this; the tiles are needed earlier, by the simulator."""
+
+    def assign_kinds(self, shares: Mapping[str, float]) -> None:
+        """Give each kind one contiguous block of robots. They move there at their next reset."""
+        counts = _apportion(shares, len(self.kind))
+        self.robots_of_kind = {}
+        for index, (kind, count, end) in enumerate(zip(KINDS, counts.tolist(), counts.cumsum().tolist())):
+            if count and not self._tiles_per_kind[kind]:
+                raise InputError(f"the terrain has no column of {kind}; raise its share or the number of columns")
+            if count:
+                self.robots_of_kind[kind] = slice(end - count, end)
+                self.kind[end - count : end] = index
+
+    def draw_tiles(self, mask: torch.Tensor) -> None:
+        """Move the masked robots to a random tile of their kind and level."""
+        variant = (torch.rand(self.kind.shape, device=self._device) * self._kind_tile_count[self.kind]).long()
+        tile = self.level * self._tiles_per_level + self._kind_first_tile[self.kind] + variant
+        assign_where(self.tile, mask, tile.int())
+
+    @property
+    def is_open_ground(self) -> torch.Tensor:
+        return self.kind == KINDS.index("flat")
+
+    @property
+    def goal_x_m(self) -> torch.Tensor:
+        return self._goal_x_m[self.tile.long()]
+
+    @property
+    def steepest_slope(self) -> torch.Tensor:
+        return self._steepest_slope[self.tile.long()]
+
+    @property
+    def has_stones(self) -> torch.Tensor:
+        return self._has_stones[self.tile.long()]
+
+    def lowest_surface_m(self, x_m: torch.Tensor) -> torch.Tensor:
+        """The lowest walking surface within 0.2 m of each of x_m [robot, point]. Pits do not count."""
+        return self._lowest_surface_m[self.tile.long()[:, None], _bin(x_m)]
+
+    def over_stones(self, x_m: torch.Tensor) -> torch.Tensor:
+        return self._over_stones[self.tile.long(), _bin(x_m)]
+
+    def near_stones(self, x_m: torch.Tensor) -> torch.Tensor:
+        return self._near_stones[self.tile.long(), _bin(x_m)]
+
+    def _table(self, values: Any) -> torch.Tensor:
+        return torch.as_tensor(np.asarray(values), device=self._device)
+
+
+def _bin(x_m: torch.Tensor) -> torch.Tensor:
+    return (x_m / PROFILE_STEP_M).long().clamp(0, PROFILE_BINS - 1)
+
+
+def _apportion(shares: Mapping[str, float], total: int) -> np.ndarray:
+    """Whole counts per kind that follow the shares and sum to `total`."""
+    if set(shares) - set(KINDS):
+        raise InputError(f"unknown terrain kinds {sorted(set(shares) - set(KINDS))}; the kinds are {', '.join(KINDS)}")
+    cumulative = np.cumsum([0.0] + [shares.get(kind, 0.0) for kind in KINDS])
+    return np.diff(np.round(cumulative / cumulative[-1] * total)).astype(int)
