@@ -111,9 +111,9 @@ def pick_device() -> str:
     if torch.cuda.is_available():
         return "cuda:0"
     print(
-        "No CUDA GPU was found, so this runs on the CPU: about a thousand steps a second, where a GPU makes about a\n"
-        "million, and a first start spends a few minutes compiling. That checks the pipeline. It will not learn to walk,\n"
-        "which takes hundreds of millions of steps. To see trained weights, run: rpl-sim2sim demo",
+        "No CUDA GPU was found, so this runs on the CPU at about a thousand steps a second.\n"
+        "That checks the pipeline, but it will not learn to walk: that takes hundreds of millions of steps.\n"
+        "To see trained weights, run: rpl-sim2sim demo",
         flush=True,
     )
     return "cpu"

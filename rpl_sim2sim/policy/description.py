@@ -59,6 +59,11 @@ class PolicyDescription:
         history_size = self.history_frames * sum(term.size for term in self.frame)
         return (1, history_size), (1, len(self.cameras), self.depth.history_frames, *self.depth.input_size), (1, 2)
 
+    @property
+    def depth_shape(self) -> tuple[int, int, int]:
+        """Cameras, rows and columns of a raw depth frame."""
+        return (len(self.cameras), *self.depth.camera_size)
+
     def to_json(self) -> str:
         return json.dumps({"format_version": FORMAT_VERSION, **asdict(self)})
 

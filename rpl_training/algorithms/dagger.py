@@ -1,4 +1,4 @@
-"""Two-actor DAgger: the student drives, and each robot's terrain decides which teacher says what it should have done."""
+"""Two-actor DAgger: the student drives, and the teacher of each robot's terrain says what it should have done."""
 
 from __future__ import annotations
 

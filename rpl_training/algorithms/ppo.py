@@ -141,7 +141,7 @@ class TwoActorPPO(Trainer):
         self.optimisers[part].step(loss)
 
     def metrics(self) -> dict[str, torch.Tensor]:
-        scalars = {}
+        scalars: dict[str, torch.Tensor] = {}
         for part, agent in self.agents.items():
             scalars.update(zip((f"{part}/kl", f"{part}/value_error", f"{part}/mirror_error"), self._errors[part]))
             scalars[f"{part}/action_std"] = agent.log_std.exp().mean()

@@ -16,11 +16,18 @@ from rpl_training.env.managers import Observations, Randomization, Rewards
 from rpl_training.env.robots import Robots
 from rpl_training.env.statistics import EpisodeStatistics
 from rpl_training.env.tensors import assign_where
+from rpl_training.terms.locomotion_command import LocomotionCommand
 from rpl_training.terms.terminations import arrived
 
 
 class LocoManipulation(BaseTask):
     """The tensors that `step` returns are overwritten by the next step."""
+
+    observation_manager: Observations
+    reward_manager: Rewards
+    randomization_manager: Randomization
+    command: LocomotionCommand
+    episode_length_buf: torch.Tensor
 
     def __init__(self, config: EnvConfig, *, device: str) -> None:
         if not config.simulator._target_.startswith("rpl_training."):

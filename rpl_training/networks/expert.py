@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Mapping, Sequence
 
 import torch
@@ -11,35 +12,29 @@ from rpl_training.env.robots import SCAN_SHAPE
 from rpl_training.networks.layers import Mlp, mixed_precision
 
 HEIGHT_MAP_GROUP = "height_map"
+ENCODER_CHANNELS = (8, 16)
 
 
-class HeightMapEncoder(nn.Module):
-    """Convolutions of kernel 4 and stride 2.
+class SmallMapConvolution(nn.Module):
+    """A convolution of kernel 4 and stride 2 on flattened maps [batch, channel * row * column].
 
-    On maps this small, GPUs convolve slowly but multiply matrices fast. So each layer is applied to the unit vectors,
-    which gives its matrix, and the batch is multiplied by that.
+    On maps this small, GPUs convolve slowly but multiply matrices fast. So the convolution is applied to the unit
+    vectors, which gives its matrix, and the batch is multiplied by that.
     """
 
-    def __init__(self, shape: tuple[int, int], channels: Sequence[int] = (8, 16)) -> None:
-        super().__init__()
-        sizes = [1, *channels]
-        self.layers = nn.ModuleList(nn.Conv2d(a, b, 4, stride=2, padding=1) for a, b in zip(sizes, sizes[1:]))
-        for index, layer in enumerate(self.layers):
-            nn.init.orthogonal_(layer.get_parameter("weight"))
-            input_shape = (sizes[index], shape[0] >> index, shape[1] >> index)
-            unit_vectors = torch.eye(torch.Size(input_shape).numel()).view(-1, *input_shape)
-            layer.register_buffer("unit_vectors", unit_vectors, persistent=False)
-        self.output_size = channels[-1] * (shape[0] >> len(channels)) * (shape[1] >> len(channels))
+    unit_vectors: torch.Tensor
 
-    def forward(self, heights: torch.Tensor) -> torch.Tensor:
-        """[batch, rows * columns] to [batch, output_size]"""
-        layer: nn.Conv2d
-        with mixed_precision(heights):
-            for layer in self.layers:  # type: ignore[assignment]
-                responses = nn.functional.conv2d(layer.unit_vectors, layer.weight, None, layer.stride, layer.padding)
-                bias = layer.bias[:, None, None].expand(responses.shape[1:]).flatten()
-                heights = nn.functional.elu(nn.functional.linear(heights, responses.flatten(1).T, bias))
-        return heights
+    def __init__(self, input_shape: tuple[int, int, int], channels: int) -> None:
+        super().__init__()
+        self.output_shape = (channels, input_shape[1] // 2, input_shape[2] // 2)
+        self.weight = nn.Parameter(nn.init.orthogonal_(torch.empty(channels, input_shape[0], 4, 4)))
+        self.bias = nn.Parameter(torch.zeros(channels, 1, 1))
+        self.register_buffer("unit_vectors", torch.eye(math.prod(input_shape)).view(-1, *input_shape), persistent=False)
+
+    def forward(self, maps: torch.Tensor) -> torch.Tensor:
+        with mixed_precision(maps):
+            matrix = nn.functional.conv2d(self.unit_vectors, self.weight, stride=2, padding=1).flatten(1)
+            return nn.functional.linear(maps, matrix.T, self.bias.expand(self.output_shape).flatten())
 
 
 class ExpertNetwork(nn.Module):
@@ -50,8 +45,10 @@ class ExpertNetwork(nn.Module):
         self.group_sizes, self.hidden_sizes = dict(group_sizes), tuple(hidden_sizes)
         sizes = dict(group_sizes)
         if HEIGHT_MAP_GROUP in sizes:
-            self.encoder = HeightMapEncoder(SCAN_SHAPE)
-            sizes[HEIGHT_MAP_GROUP] = self.encoder.output_size
+            first = SmallMapConvolution((1, *SCAN_SHAPE), ENCODER_CHANNELS[0])
+            second = SmallMapConvolution(first.output_shape, ENCODER_CHANNELS[1])
+            self.encoder = nn.Sequential(first, nn.ELU(), second, nn.ELU())
+            sizes[HEIGHT_MAP_GROUP] = math.prod(second.output_shape)
         self.mlp = Mlp(sum(sizes.values()), hidden_sizes, output_size, output_gain)
 
     def forward(self, observations: Mapping[str, torch.Tensor]) -> torch.Tensor:

@@ -26,8 +26,8 @@ class Mlp(nn.Module):
         self.hidden = nn.Sequential(*(m for a, b in zip(sizes, sizes[1:]) for m in (nn.Linear(a, b), nn.ELU())))
         self.output = nn.Linear(sizes[-1], output_size)
         with torch.no_grad():
-            self.output.weight *= output_gain
-            self.output.bias *= output_gain
+            self.output.weight.mul_(output_gain)
+            self.output.bias.mul_(output_gain)
 
     def forward(self, *inputs: torch.Tensor) -> torch.Tensor:
         first = inputs[0]

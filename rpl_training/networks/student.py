@@ -1,4 +1,4 @@
-"""The depth student: a CNN per camera, the velocity gate, a Transformer and an MLP for the legs; an MLP for the arms."""
+"""The depth student: a CNN per camera, the velocity gate, a Transformer and an MLP; an MLP for the arms."""
 
 from __future__ import annotations
 

@@ -26,7 +26,7 @@ def generate_clips(
     clips = [np.tile(rest_rad, (len(times_s), 1))]
     for _ in range(count - 1):
         keys = round(times_s[-1] / rng.uniform(*KEYFRAME_INTERVAL_S))
-        poses = rng.uniform(*ranges_rad.T, size=(keys, len(rest_rad)))
+        poses = rng.uniform(ranges_rad[:, 0], ranges_rad[:, 1], size=(keys, len(rest_rad)))
         poses = rest_rad + min(rng.uniform(0.2, 1.4), 1.0) * (poses - rest_rad)
         # This interpolant never overshoots, so the clip keeps within the ranges.
         clips.append(PchipInterpolator(np.linspace(0, times_s[-1], keys + 1), [*poses, poses[0]])(times_s))

@@ -1,0 +1,5 @@
+import sys
+
+from rpl_sim2sim.cli import main
+
+sys.exit(main())

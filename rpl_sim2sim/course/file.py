@@ -1,0 +1,110 @@
+"""Reads and checks course files."""
+
+from __future__ import annotations
+
+import dataclasses
+from pathlib import Path
+from typing import Any, Collection
+
+import tomllib
+
+from rpl_sim2sim.assets import COURSES_DIR
+from rpl_sim2sim.course.sections import Course, Flat, Section, Slope, Stairs, Stones
+from rpl_sim2sim.errors import InputError
+
+FORMAT_VERSION = 1
+MAX_FILE_BYTES = 1 << 20
+MAX_LENGTH_M = 400.0
+MAX_BOXES = 2000
+MIN_START_LENGTH_M = 0.6
+
+SECTION_TYPES = {section.kind: section for section in (Flat, Slope, Stairs, Stones)}
+LIMITS = {
+    "width": (0.3, 20.0),
+    "length": (0.01, 100.0),
+    "angle": (-45.0, 45.0),
+    "steps": (1, 200),
+    "rise": (-0.5, 0.5),
+    "tread": (0.1, 5.0),
+    "count": (1, 200),
+    "size": (0.05, 2.0),
+    "gap": (0.0, 2.0),
+    "stagger": (-1.0, 1.0),
+}
+"""Keys with whole limits take whole numbers."""
+
+
+def shipped_courses() -> list[str]:
+    return sorted(path.stem for path in COURSES_DIR.glob("*.toml"))
+
+
+def load_course(name_or_file: str) -> Course:
+    path = COURSES_DIR / f"{name_or_file}.toml" if name_or_file in shipped_courses() else Path(name_or_file)
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_FILE_BYTES + 1)
+        if len(content) > MAX_FILE_BYTES:
+            raise InputError(f"larger than the limit of {MAX_FILE_BYTES >> 20} MiB")
+        return _course(tomllib.loads(content.decode("utf-8-sig")))
+    except FileNotFoundError:
+        raise InputError(f"{path}: no such file; the shipped courses are {', '.join(shipped_courses())}") from None
+    except UnicodeDecodeError:
+        raise InputError(f"{path}: not UTF-8 text, which TOML has to be") from None
+    except (tomllib.TOMLDecodeError, InputError) as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def _course(table: dict[str, Any]) -> Course:
+    version = table.get("format_version", 1)
+    if version != FORMAT_VERSION:
+        raise InputError(f"format version {version!r}; this release reads {FORMAT_VERSION}")
+    _check_keys(table, required=("width", "section"), optional=("format_version",))
+    entries = table["section"]
+    if not isinstance(entries, list) or len(entries) < 2:
+        raise InputError("'section' must be a list of at least two tables")
+    sections = []
+    for number, entry in enumerate(entries, start=1):
+        try:
+            sections.append(_section(entry))
+        except InputError as error:
+            raise InputError(f"section {number}: {error}") from None
+
+    if not isinstance(sections[0], Flat) or sections[0].length < MIN_START_LENGTH_M:
+        raise InputError(f"section 1: the robot starts here, so it must be flat and {MIN_START_LENGTH_M} m or longer")
+    course = Course(_number("width", table["width"]), tuple(sections))
+    if course.joints_x_m[-1] > MAX_LENGTH_M:
+        raise InputError(f"{course.joints_x_m[-1]:.0f} m long; the limit is {MAX_LENGTH_M:.0f} m")
+    if len(course.boxes(base_z_m=0.0)) > MAX_BOXES:
+        raise InputError(f"more than the limit of {MAX_BOXES} flats, slopes, steps and stones")
+    return course
+
+
+def _section(entry: Any) -> Section:
+    if not isinstance(entry, dict):
+        raise InputError(f"must be a table, got {entry!r}")
+    section_type: Any = SECTION_TYPES.get(str(entry.get("kind")))
+    if section_type is None:
+        found = repr(entry["kind"]) if "kind" in entry else f"only the keys {', '.join(map(repr, entry))}"
+        raise InputError(f"'kind' must be one of {', '.join(SECTION_TYPES)}; got {found}")
+    fields = dataclasses.fields(section_type)
+    required = [field.name for field in fields if field.default is dataclasses.MISSING]
+    _check_keys(entry, ["kind", *required], [field.name for field in fields if field.name not in required])
+    return section_type(**{key: _number(key, value) for key, value in entry.items() if key != "kind"})
+
+
+def _check_keys(table: dict[str, Any], required: Collection[str], optional: Collection[str]) -> None:
+    known = [*required, *optional]
+    for key in table:
+        if key not in known:
+            raise InputError(f"unknown key {key!r}; the keys here are {', '.join(known)}")
+    for key in required:
+        if key not in table:
+            raise InputError(f"{key!r} is missing")
+
+
+def _number(key: str, value: Any) -> Any:
+    low, high = LIMITS[key]
+    kind = type(low)
+    if type(value) not in (int, float) or not low <= value <= high or kind(value) != value:
+        raise InputError(f"{key!r} must be a {'whole ' * (kind is int)}number from {low} to {high}, got {value!r}")
+    return kind(value)

@@ -1,0 +1,23 @@
+"""An operator who takes the robot along a course, with nothing but the remote."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from rpl_sim2sim.course.sections import Course
+from rpl_sim2sim.inputs.operator import sticks_for
+from rpl_sim2sim.inputs.steering import follow_lane, turn_towards
+from rpl_sim2sim.transport.messages import Remote
+
+FACING_RAD = {"forward": 0.0, "backward": math.pi, "left": -math.pi / 2, "right": math.pi / 2}
+"""Where the robot faces while it travels along +x in each direction of its own."""
+
+
+def steer(course: Course, direction: str, speed_m_s: float, position_m: np.ndarray, yaw_rad: float) -> Remote:
+    """Holds the centre line. Over stones it commands no turning, as in training."""
+    facing_rad = FACING_RAD[direction]
+    forward_m_s, leftward_m_s = follow_lane(speed_m_s, position_m[1], math.cos(facing_rad), math.sin(facing_rad))
+    yaw_rate_rad_s = 0.0 if course.has_stones(position_m[0]) else turn_towards(np.float64(facing_rad - yaw_rad))
+    return sticks_for(forward_m_s, leftward_m_s, yaw_rate_rad_s)

@@ -1,0 +1,56 @@
+"""An exported policy, opened with ONNX Runtime."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Sequence
+
+import numpy as np
+import onnxruntime
+
+from rpl_sim2sim.errors import InputError
+from rpl_sim2sim.policy.description import INPUT_NAMES, METADATA_KEY, OUTPUT_NAME, PolicyDescription
+from rpl_sim2sim.policy.observation import TERMS
+from rpl_sim2sim.transport.messages import MOTOR_JOINTS
+
+MAX_FILE_BYTES = 256 << 20
+
+
+class Network:
+    def __init__(self, path: Path) -> None:
+        if not path.is_file():
+            raise InputError(f"{path}: no such policy file")
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise InputError(f"{path}: larger than the limit of {MAX_FILE_BYTES >> 20} MiB")
+        options = onnxruntime.SessionOptions()
+        # One thread: the network is small, and idle pool threads would spin beside the simulator.
+        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        options.log_severity_level = 4
+        try:
+            self._session = onnxruntime.InferenceSession(path.read_bytes(), options, ["CPUExecutionProvider"])
+        except Exception as error:  # ONNX Runtime's errors have no narrower base in common.
+            raise InputError(f"{path}: not an ONNX model, or a truncated one") from error
+        try:
+            self.description = self._checked_description()
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from error
+
+    def _checked_description(self) -> PolicyDescription:
+        metadata = self._session.get_modelmeta().custom_metadata_map
+        if METADATA_KEY not in metadata:
+            raise InputError("not an RPL policy: it carries no description; export one with rpl-train export")
+        description = PolicyDescription.from_json(metadata[METADATA_KEY])
+        if sorted(joint.name for joint in description.joints) != sorted(MOTOR_JOINTS):
+            raise InputError("the policy's joints are not the 29 of a G1")
+        for term in description.frame:
+            if term.name not in TERMS:
+                raise InputError(f"the policy observes {term.name!r}, which the robot cannot provide")
+        shapes = {node.name: tuple(node.shape) for node in (*self._session.get_inputs(), *self._session.get_outputs())}
+        if shapes != {**dict(zip(INPUT_NAMES, description.input_shapes)), OUTPUT_NAME: (1, len(MOTOR_JOINTS))}:
+            raise InputError(f"the network's inputs and output {shapes} do not fit its description")
+        return description
+
+    def act(self, inputs: Sequence[np.ndarray]) -> np.ndarray:
+        """Inputs in the order of INPUT_NAMES and the action, all without a batch axis."""
+        feed = {name: np.asarray(values, np.float32)[None] for name, values in zip(INPUT_NAMES, inputs)}
+        return self._session.run([OUTPUT_NAME], feed)[0][0]

@@ -1,0 +1,83 @@
+"""One attempt at a course, and the rule that scores it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Callable
+
+import numpy as np
+
+from rpl_sim2sim.inputs.autopilot import FACING_RAD, steer
+from rpl_sim2sim.policy.controller import RAMP_S
+from rpl_sim2sim.sim.robot import SimulatedRobot
+from rpl_sim2sim.transport.messages import Button, Remote
+
+START_OFFSET_M = 0.1
+START_YAW_RAD = 0.1
+BUTTON_S = 0.1
+STANDING_S = 0.6
+TIME_ALLOWANCE = 3.0
+"""Times the nominal time: the distance to the goal over the commanded speed."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    result: str
+    """One of: completed, fell, out of time."""
+    section: int
+    """Where the pelvis was at the end, counting from 1."""
+    kind: str
+    x_m: float
+    time_s: float
+
+
+class Trial:
+    def __init__(self, robot: SimulatedRobot, direction: str, speed_m_s: float, after_step: Callable[[], None]) -> None:
+        self._robot, self._direction, self._speed_m_s, self._after_step = robot, direction, speed_m_s, after_step
+
+    def run(self, rng: np.random.Generator) -> Outcome:
+        world, course = self._robot.world, self._robot.world.course
+        x_m, y_m, yaw_rad = rng.uniform(-1, 1, 3) * (START_OFFSET_M, START_OFFSET_M, START_YAW_RAD)
+        start_m, goal_m = course.middle_x_m(0) + x_m, course.middle_x_m(-1)
+        world.hang(start_m, y_m, FACING_RAD[self._direction] + yaw_rad, self._robot.description.joints)
+        self._start_policy()
+
+        started_s = world.data.time
+        limit_s, result = TIME_ALLOWANCE * (goal_m - start_m) / self._speed_m_s, ""
+        while not result:
+            time_s = world.data.time - started_s
+            if world.has_fallen:
+                result = "fell"
+            elif time_s > limit_s:
+                result = "out of time"
+            elif world.position_m[0] > goal_m:
+                result = "completed"
+            else:
+                sticks = steer(course, self._direction, self._speed_m_s, world.position_m, world.yaw_rad)
+                self._step(sticks._replace(buttons=Button.R2 if time_s < BUTTON_S else Button.NONE))
+        index = course.section_index(world.position_m[0])
+        return Outcome(result, index + 1, course.sections[index].kind, round(world.position_m[0], 2), round(time_s, 2))
+
+    def _start_policy(self) -> None:
+        """Stop whatever is running, press Start until the joints stiffen, and let go of the robot after the ramp."""
+        self._hold(Button.SELECT, BUTTON_S)
+        pressed = False
+        while not self._robot.command.is_stiff:
+            pressed = not pressed
+            for _ in range(self._steps(BUTTON_S)):
+                if not self._robot.command.is_stiff:
+                    self._step(Remote(Button.START if pressed else Button.NONE))
+        self._hold(Button.NONE, RAMP_S - self._robot.description.control_period_s)
+        self._robot.world.release()
+        self._hold(Button.NONE, STANDING_S)
+
+    def _hold(self, buttons: Button, duration_s: float) -> None:
+        for _ in range(self._steps(duration_s)):
+            self._step(Remote(buttons))
+
+    def _steps(self, duration_s: float) -> int:
+        return round(duration_s / self._robot.description.control_period_s)
+
+    def _step(self, remote: Remote) -> None:
+        self._robot.advance(remote)
+        self._after_step()

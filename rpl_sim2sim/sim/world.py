@@ -1,0 +1,111 @@
+"""A G1 on a course in native MuJoCo: stock collision shapes, self-collision, and PD torques at every 2 ms step."""
+
+from __future__ import annotations
+
+import math
+from typing import Sequence
+
+import mujoco
+import numpy as np
+
+from rpl_sim2sim.assets import G1_MODEL
+from rpl_sim2sim.course.boxes import Box
+from rpl_sim2sim.course.sections import Course
+from rpl_sim2sim.policy.description import Joint
+from rpl_sim2sim.sim.payload import add_payload_bodies
+from rpl_sim2sim.transport.messages import MOTOR_JOINTS, MotorCommand, RobotState
+
+TIMESTEP_S = 0.002
+COURSE_DEPTH_M = 1.5
+"""From the course's lowest surface down to where its boxes end."""
+HANGING_HEIGHT_M = 0.765
+"""Of the pelvis in the band: the default pose's soles are a centimetre off the ground."""
+FALLEN_HEIGHT_M = 0.35
+FALLEN_GRAVITY_Z = -0.6
+BAND_STIFFNESS = np.array([5000.0] * 3 + [300.0] * 3)
+BAND_DAMPING = np.array([300.0] * 3 + [3.0] * 3)
+
+
+def add_terrain(spec: mujoco.MjSpec, boxes: Sequence[Box]) -> None:
+    for box in boxes:
+        # Friction and softness are those of the stock model's foot-floor pairs.
+        spec.worldbody.add_geom(
+            type=mujoco.mjtGeom.mjGEOM_BOX,
+            pos=box.centre_m,
+            size=box.half_size_m,
+            quat=box.quat_wxyz,
+            priority=1,
+            friction=[0.8, 0.005, 1e-4],
+            solref=[0.01, 1],
+            rgba=[0.76, 0.62, 0.44, 1],
+        )
+
+
+class World:
+    def __init__(self, course: Course, payload_kg: float = 0.0) -> None:
+        self.course = course
+        spec = mujoco.MjSpec.from_file(str(G1_MODEL))
+        add_payload_bodies(spec, payload_kg / 2)
+        add_terrain(spec, course.boxes(min(course.joints_z_m) - COURSE_DEPTH_M))
+        spec.worldbody.add_light(dir=[0.3, 0.4, -1], type=mujoco.mjtLightType.mjLIGHT_DIRECTIONAL, castshadow=False)
+        spec.option.timestep = TIMESTEP_S
+        spec.option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
+        self.model = model = spec.compile()
+        self.data = mujoco.MjData(model)
+
+        joints = [model.joint(name).id for name in MOTOR_JOINTS]
+        self._qpos_index, self._dof_index = model.jnt_qposadr[joints], model.jnt_dofadr[joints]
+        self._torque_limit_nm = model.jnt_actfrcrange[joints, 1]
+        self._weight_n = -model.opt.gravity[2] * model.body_subtreemass[1]
+        names = [model.body(body).name for body in model.geom_bodyid]
+        self._must_not_touch = np.array([not any(part in n for part in ("world", "ankle", "knee")) for n in names])
+        self._band_pose: np.ndarray | None = None
+
+    def hang(self, x_m: float, y_m: float, yaw_rad: float, joints: Sequence[Joint]) -> None:
+        """Start afresh in the default pose, held by an elastic band until `release`."""
+        mujoco.mj_resetData(self.model, self.data)
+        self._band_pose = np.array([x_m, y_m, HANGING_HEIGHT_M, math.cos(yaw_rad / 2), 0, 0, math.sin(yaw_rad / 2)])
+        self.data.qpos[:7] = self._band_pose
+        for joint in joints:
+            self.data.joint(joint.name).qpos = joint.default_rad
+        mujoco.mj_forward(self.model, self.data)
+
+    def release(self) -> None:
+        self._band_pose = None
+        self.data.qfrc_applied[:6] = 0
+
+    def step(self, command: MotorCommand) -> None:
+        data = self.data
+        error_rad = command.target_rad - data.qpos[self._qpos_index]
+        torque_nm = command.kp * error_rad - command.kd * data.qvel[self._dof_index]
+        data.qfrc_applied[self._dof_index] = torque_nm.clip(-self._torque_limit_nm, self._torque_limit_nm)
+        if self._band_pose is not None:
+            stretch = np.concatenate([self._band_pose[:3] - data.qpos[:3], np.zeros(3)])
+            mujoco.mju_subQuat(stretch[3:], self._band_pose[3:], data.qpos[3:7])
+            data.qfrc_applied[:6] = BAND_STIFFNESS * stretch - BAND_DAMPING * data.qvel[:6]
+            data.qfrc_applied[2] += self._weight_n
+        mujoco.mj_step(self.model, data)
+
+    @property
+    def state(self) -> RobotState:
+        qpos, qvel = self.data.qpos, self.data.qvel
+        # A free joint's angular velocity is in the body's frame, as a gyro's is.
+        return RobotState(qpos[3:7].copy(), qvel[3:6].copy(), qpos[self._qpos_index], qvel[self._dof_index])
+
+    @property
+    def position_m(self) -> np.ndarray:
+        return self.data.qpos[:3]
+
+    @property
+    def yaw_rad(self) -> float:
+        w, x, y, z = self.data.qpos[3:7]
+        return math.atan2(2 * (w * z + x * y), 1 - 2 * (y * y + z * z))
+
+    @property
+    def has_fallen(self) -> bool:
+        """The pelvis is low or tilted past 53 degrees, or something other than a foot or shin touches the course."""
+        x_m, _, z_m = self.position_m
+        upright = z_m - self.course.height_m(x_m) > FALLEN_HEIGHT_M and self.state.gravity_b[2] < FALLEN_GRAVITY_Z
+        geoms = self.data.contact.geom
+        on_course = geoms[(self.model.geom_bodyid[geoms] == 0).any(axis=1)]
+        return not upright or bool(self._must_not_touch[on_course].any())

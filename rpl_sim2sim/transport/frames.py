@@ -1,0 +1,54 @@
+"""Depth images in shared memory: the newest frame of all cameras, under a lock so that it is never torn."""
+
+from __future__ import annotations
+
+import fcntl
+import mmap
+import time
+
+import numpy as np
+
+from rpl_sim2sim.transport.channel import Channel
+
+HEADER_BYTES = 8
+
+
+class DepthFrames:
+    """Either side may come first or be restarted. The shape is in the file's name, so the two cannot disagree on it."""
+
+    def __init__(self, channel: Channel, shape: tuple[int, int, int]) -> None:
+        self._file = channel.path("depth-{}x{}x{}".format(*shape)).open("a+b")
+        size = HEADER_BYTES + 4 * int(np.prod(shape))
+        self._file.truncate(size)
+        memory = mmap.mmap(self._file.fileno(), size)
+        self._stamp_ns: np.ndarray = np.ndarray((), np.int64, memory)
+        self._depth_m: np.ndarray = np.ndarray(shape, np.float32, memory, HEADER_BYTES)
+        # Whatever is there already may be an earlier run's.
+        self._last_read_ns = int(self._stamp_ns)
+
+    def write(self, depth_m: np.ndarray) -> None:
+        fcntl.flock(self._file, fcntl.LOCK_EX)
+        try:
+            # Zero marks the frame as incomplete, should this process die here.
+            self._stamp_ns[...] = 0
+            self._depth_m[...] = depth_m
+            self._stamp_ns[...] = time.monotonic_ns()
+        finally:
+            fcntl.flock(self._file, fcntl.LOCK_UN)
+
+    def read_new(self) -> np.ndarray | None:
+        """[camera, row, column] in metres, if a frame has come since the last read. Never waits."""
+        try:
+            fcntl.flock(self._file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return None
+        try:
+            if int(self._stamp_ns) in (0, self._last_read_ns):
+                return None
+            self._last_read_ns = int(self._stamp_ns)
+            return self._depth_m.copy()
+        finally:
+            fcntl.flock(self._file, fcntl.LOCK_UN)
+
+    def close(self) -> None:
+        self._file.close()

@@ -1,0 +1,83 @@
+from dataclasses import replace
+
+import mujoco
+import numpy as np
+import torch
+from training_support import everyone, keep_randomization, make_env, qpos_of, scatter, small, step, tile_of, with_tile
+
+from rpl_training.presets import robot as robot_presets
+from rpl_training.simulator.model import CAPSULES, CONTACT_SOLREF, lean_spec
+from rpl_training.terrain.tiles import START_LENGTH_M
+
+
+def native_twin(env, robot):
+    """The training model, colliding with the tile's boxes through MuJoCo's own detection."""
+    spec = with_tile(lean_spec(env.robot_config, env.sim_dt), env, robot)
+    spec.delete(spec.geom("terrain"))
+    for geom in spec.worldbody.geoms:
+        geom.contype, geom.conaffinity, geom.solref = 2, 1, CONTACT_SOLREF
+        geom.friction[0] = env.simulator.friction[robot]
+    model = spec.compile()
+    data = mujoco.MjData(model)
+    data.qpos[:] = qpos_of(env)[robot]
+    return model, data
+
+
+def test_contacts_have_native_mujocos_depth_and_normal(rng):
+    env = make_env(small(num_envs=20))
+    sim, errors_m, alignments = env.simulator, [], []
+    for _ in range(4):
+        scatter(env, rng)
+        twins = [native_twin(env, robot) for robot in range(env.num_envs)]
+        for robot, (model, data) in enumerate(twins):
+            # Lower each robot from above until it is a few millimetres into whatever it meets first.
+            data.qpos[2] += 0.6
+            while data.ncon == 0 or data.contact.dist.min() > -0.003:
+                data.qpos[2] -= 0.003
+                mujoco.mj_fwdPosition(model, data)
+            qpos_of(env)[robot] = data.qpos
+        sim.forward_kinematics()
+        sim.find_contacts()
+        count, contact = sim.data.nacon.numpy()[0], sim.data.contact
+        for robot, (model, data) in enumerate(twins):
+            ours = np.flatnonzero(contact.worldid.numpy()[:count] == robot)
+            deepest, native = ours[contact.dist.numpy()[ours].argmin()], data.contact[data.contact.dist.argmin()]
+            errors_m.append(abs(contact.dist.numpy()[deepest] - native.dist))
+            # MuJoCo's normal points from the capsule to the box.
+            assert model.geom(native.geom[0]).name in [capsule.name for capsule in CAPSULES]
+            alignments.append(-contact.frame.numpy()[deepest, 0] @ native.frame[:3])
+    assert max(errors_m) < 0.0015
+    assert np.mean(np.array(alignments) > 0.95) > 0.9
+
+
+def test_robots_settle_on_every_terrain_as_in_native_mujoco():
+    env = make_env(small(levels=3, randomization=keep_randomization()))
+    sim = env.simulator
+    env.terrain.level.fill_(1)
+    env.terrain.draw_tiles(everyone(env))
+    pose = torch.tensor([0, 0, 0, 1.0, 0, 0, 0]).repeat(env.num_envs, 1)
+    for robot in range(env.num_envs):
+        course = tile_of(env, robot).course
+        x_m = START_LENGTH_M + getattr(course.sections[-1 if len(course.sections) == 1 else 1], "gap", 0) + 0.1
+        pose[robot, 0], pose[robot, 2] = x_m, float(course.height_m(x_m + np.array([-0.1, 0.15])).max()) + 0.8
+    sim.place(everyone(env), pose, env.default_joint_pos_rad.repeat(env.num_envs, 1))
+    sim.forward_kinematics()
+    sim.joint_target_rad[:] = env.default_joint_pos_rad
+    twins = [native_twin(env, robot) for robot in range(env.num_envs)]
+    for _ in range(30):
+        sim.simulate_at_each_physics_step()
+    for robot, (model, data) in enumerate(twins):
+        data.ctrl[:] = env.default_joint_pos_rad
+        mujoco.mj_step(model, data, 30)
+        assert data.ncon > 0
+        np.testing.assert_allclose(qpos_of(env)[robot, :3], data.qpos[:3], atol=0.015)
+    assert sim.foot_supported.any(dim=1).all()
+
+
+def test_a_full_contact_buffer_is_reported():
+    simulator = robot_presets.mujoco_warp
+    cramped = replace(simulator.config, mujoco_warp=replace(simulator.config.mujoco_warp, njmax_per_env=8))
+    for config, overflows in ((simulator, False), (replace(simulator, config=cramped), True)):
+        env = make_env(small(simulator=config))
+        step(env, 12)
+        assert (env.statistics.take().overflows > 0) == overflows

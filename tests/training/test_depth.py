@@ -1,0 +1,101 @@
+import mujoco
+import numpy as np
+import pytest
+import torch
+from holosoma.utils.path import resolve_path
+from training_support import qpos_of, scatter, step, with_tile
+
+from rpl_sim2sim.policy.depth import DepthFormat
+from rpl_sim2sim.policy.observation import DepthHistory
+from rpl_sim2sim.sim.cameras import DepthCameras
+from rpl_training.depth.renderer import DepthRenderer
+
+FORMAT = DepthFormat()
+
+
+@pytest.fixture
+def sensor(seeing_env):
+    return seeing_env.observation_manager.sensors["depth"]
+
+
+@pytest.fixture
+def exact(seeing_env, sensor):
+    return DepthRenderer(seeing_env.simulator.scene, seeing_env.body_names, sensor.cameras, FORMAT)
+
+
+def share_within_1_cm_of_native(env, renderer, cameras):
+    """Against MuJoCo's rays on all of Holosoma's full meshes."""
+    ours_m, shares = renderer.true_depth_m().numpy().clip(max=FORMAT.far_m), []
+    for robot in range(env.num_envs):
+        spec = mujoco.MjSpec.from_file(resolve_path("@holosoma/data/robots/g1/g1_29dof.xml"))
+        for pair in list(spec.pairs):
+            spec.delete(pair)
+        native_m = DepthCameras(with_tile(spec, env, robot).compile(), cameras, FORMAT).render(qpos_of(env)[robot])
+        shares.append(np.mean(np.abs(ours_m[robot] - native_m.clip(max=FORMAT.far_m)) < 0.01))
+    return np.array(shares)
+
+
+def test_depth_agrees_with_native_mujoco_on_every_terrain(seeing_env, sensor, exact, rng):
+    scatter(seeing_env, rng)
+    # One robot holds its left hand right in front of the lens.
+    qpos_of(seeing_env)[0, 7 + 15 : 7 + 19] = (0.2, 0.0, -0.5, 0.6)
+    seeing_env.simulator.forward_kinematics()
+    assert exact.true_depth_m()[0, 0].min() < 0.07
+    shares = share_within_1_cm_of_native(seeing_env, exact, sensor.cameras)
+    assert shares.min() > 0.98 and shares.mean() > 0.99, shares
+
+
+def test_the_fused_chain_equals_deployments_preparation(seeing_env, exact, rng):
+    scatter(seeing_env, rng)
+    np.testing.assert_allclose(exact.network_input(), FORMAT.prepare(exact.true_depth_m().numpy()), atol=1e-5)
+
+
+def test_the_resize_is_torchs_anti_aliased_bicubic(rng):
+    depth_m = rng.uniform(0.1, 2.0, (2, 1, 135, 240)).astype(np.float32)
+    resized = torch.nn.functional.interpolate(torch.tensor(depth_m), (27, 48), mode="bicubic", antialias=True)
+    np.testing.assert_allclose(FORMAT.prepare(depth_m), (resized - 0.1) / 1.9 - 0.5, atol=1e-5)
+
+
+def test_noise_and_dropout_have_the_statistics_of_a_numpy_chain(exact, rng):
+    depth_m, clean = exact.true_depth_m().numpy(), exact.network_input().numpy()
+    exact.noise_share.fill_(0.1)
+    exact.dropout_chance.fill_(0.05)
+    faulty_m = depth_m * rng.normal(1, 0.1, depth_m.shape) * (rng.random(depth_m.shape) > 0.05)
+    ours, expected = exact.network_input().numpy() - clean, FORMAT.prepare(faulty_m) - clean
+    assert ours.mean() == pytest.approx(expected.mean(), rel=0.05)
+    assert ours.std() == pytest.approx(expected.std(), rel=0.05)
+
+
+def test_side_masks_hide_the_same_strips_in_both_cameras(exact):
+    clean = exact.network_input()
+    exact.hidden_columns[:] = torch.tensor([90, 50])
+    masked = exact.network_input()
+    torch.testing.assert_close(masked[..., 20:36], clean[..., 20:36])
+    for strip in (slice(0, 16), slice(40, 48)):
+        torch.testing.assert_close(masked[:, 0, :, strip], masked[:, 1, :, strip])
+        assert masked[..., strip].mean().abs() < 0.01 and masked[..., strip].std() > 0.03
+
+
+def test_every_camera_is_mounted_a_little_differently(sensor, exact):
+    shift_m = (sensor.renderer.mounts - exact.mounts)[..., :3].abs()
+    assert 0.01 < shift_m.max() <= 0.015
+    assert sensor.renderer.focal_length_px.unique().numel() == sensor.renderer.focal_length_px.numel()
+    assert ((sensor.renderer.true_depth_m() - exact.true_depth_m()).abs().flatten(2).mean(dim=2) > 0.002).all()
+
+
+def test_training_and_deployment_delay_frames_alike(seeing_env, sensor):
+    count = iter(range(100))
+    frames_m = []
+
+    def numbered_frame():
+        frames_m.append(np.full((2, 135, 240), 0.2 + 0.1 * next(count), np.float32))
+        return torch.tensor(FORMAT.prepare(frames_m[-1])).expand(seeing_env.num_envs, -1, -1, -1)
+
+    sensor.renderer.network_input = numbered_frame
+    seeing_env.reset_all()
+    deployed = DepthHistory(FORMAT)
+    for _ in range(22):
+        deployed.step(lambda: frames_m[-1])
+        np.testing.assert_allclose(sensor()[0], deployed.frames, atol=1e-3)
+        step(seeing_env)
+    np.testing.assert_allclose(deployed.frames[0, :, 0, 0], FORMAT.scale(np.array([0.4, 0.3])), atol=1e-5)

@@ -1,0 +1,72 @@
+"""Small tasks on the CPU, and the same scenes in native MuJoCo."""
+
+from dataclasses import replace
+
+import numpy as np
+import torch
+from holosoma.config_types.env import get_tyro_env_config
+from scipy.spatial.transform import Rotation
+from support import quat_wxyz
+
+from rpl_sim2sim.sim.world import add_terrain
+from rpl_training.env.task import LocoManipulation
+from rpl_training.presets import experiments
+from rpl_training.terrain.tiles import START_LENGTH_M
+
+
+def small(preset=experiments.fast_base, num_envs=10, levels=2, noise=True, **changes):
+    """With two levels, level 1 is the hardest terrain."""
+    config = replace(preset, training=replace(preset.training, num_envs=num_envs), **changes)
+    groups = {name: replace(g, enable_noise=g.enable_noise and noise) for name, g in config.observation.groups.items()}
+    terrain = replace(config.terrain, terrain_term=replace(config.terrain.terrain_term, num_rows=levels))
+    return replace(config, terrain=terrain, observation=replace(config.observation, groups=groups))
+
+
+def make_env(config):
+    torch.manual_seed(0)
+    env = LocoManipulation(get_tyro_env_config(config), device="cpu")
+    env.reset_all()
+    return env
+
+
+def keep_randomization(*names):
+    full, kept = experiments.fast_base.randomization, {"start_pose", *names}
+    stages = ("setup_terms", "reset_terms", "step_terms")
+    return replace(full, **{s: {n: term for n, term in getattr(full, s).items() if n in kept} for s in stages})
+
+
+def everyone(env):
+    return torch.ones(env.num_envs, dtype=torch.bool)
+
+
+def tile_of(env, robot):
+    return env.terrain.tiles[env.terrain.tile[robot]]
+
+
+def qpos_of(env):
+    return env.simulator.state_tensors()["qpos"].numpy()
+
+
+def scatter(env, rng, height_m=(0.74, 0.8), joint_rad=0.2):
+    """Put every robot in a random pose over the obstacle of one of the hardest tiles."""
+    env.terrain.level.fill_(env.terrain.num_levels - 1)
+    env.terrain.draw_tiles(everyone(env))
+    count = env.num_envs
+    x_m = START_LENGTH_M + rng.uniform(-0.2, 2.0, count)
+    z_m = [tile_of(env, i).course.height_m(np.array(x)) + rng.uniform(*height_m) for i, x in enumerate(x_m)]
+    turn = Rotation.from_euler("ZYX", rng.uniform(-1, 1, (count, 3)) * (np.pi, 0.15, 0.15))
+    pose = np.column_stack([x_m, rng.uniform(-0.4, 0.4, count), z_m, quat_wxyz(turn)])
+    joints = env.default_joint_pos_rad + torch.tensor(rng.normal(0, joint_rad, (count, 29))).float()
+    env.simulator.place(everyone(env), torch.tensor(pose).float(), joints)
+    env.simulator.forward_kinematics()
+
+
+def with_tile(spec, env, robot):
+    add_terrain(spec, tile_of(env, robot).boxes)
+    return spec
+
+
+def step(env, steps=1, actions=None):
+    for _ in range(steps):
+        result = env.step({"actions": torch.zeros(env.num_envs, 29) if actions is None else actions})
+    return result
