@@ -10,6 +10,7 @@ from typing import Sequence
 
 from rpl_sim2sim.arguments import number, run_command
 from rpl_sim2sim.errors import InputError
+from rpl_training import budget
 
 TEACHERS_OF_EXPERT = {"base": (), "slopes": ("slopes",), "stairs": ("stairs_up", "stairs_down"), "stones": ("stones",)}
 
@@ -31,13 +32,13 @@ def build_parser() -> argparse.ArgumentParser:
     everything = command("all", "Train every stage from random weights, and export the student.")
     for sub in (expert, student, everything):
         sub.epilog = "Ctrl-C saves. Repeat the command to resume, or with more minutes to train on."
-        sub.add_argument("--envs", type=number(int, 8, 65536), help="robots (default 8192, student 4096; 64 on a CPU)")
+        sub.add_argument("--envs", type=number(int, 8, 65536), help="robots (default 8192; 64 on a CPU)")
         sub.add_argument("--seed", type=number(int, 0, 2**31 - 1), help="default 1")
         sub.add_argument("--iterations", type=number(int, 1), help="also end each stage after this many iterations")
     for subs, stage, default in (
-        ((expert, everything), "base", 8.0),
-        ((expert, everything), "fork", 0.4),
-        ((student, everything), "student", 8.0),
+        ((expert, everything), "base", budget.BASE_MINUTES),
+        ((expert, everything), "fork", budget.FORK_MINUTES),
+        ((student, everything), "student", budget.STUDENT_MINUTES),
     ):
         for sub in subs:
             summary = f"training time of {'each' if stage == 'fork' else 'the'} {stage} (default %(default)s)"

@@ -7,12 +7,14 @@ from typing import Optional, Tuple
 from holosoma.config_types.algo import DistillationAlgoConfig, PPOAlgoConfig
 from pydantic.dataclasses import dataclass
 
+from rpl_training.budget import BASE_MINUTES, STUDENT_MINUTES
+
 HIDDEN_SIZES = (512, 256, 256, 128)
 
 
 @dataclass(frozen=True)
 class StageConfig:
-    minutes: float = 8.0
+    minutes: float
     """The stage ends after this much training time, counted across resumes. Compiling is not counted."""
     num_learning_iterations: int = 1_000_000
     """It also ends after this many iterations."""
@@ -43,6 +45,7 @@ class ActorConfig:
 
 @dataclass(frozen=True)
 class PPOConfig(StageConfig):
+    minutes: float = BASE_MINUTES
     lower: ActorConfig = ActorConfig(
         actor_groups=("proprioception", "footing", "height_map"),
         critic_groups=("state", "footing", "height_map"),
@@ -69,7 +72,7 @@ class PPOConfig(StageConfig):
     clip_ratio: float = 0.2
     value_weight: float = 2.7
     mirror_weight: float = 0.5
-    entropy_annealing_iterations: Tuple[int, int] = (1200, 2200)
+    entropy_annealing_iterations: Tuple[int, int] = (1000, 1800)
     learning_rate: float = 1e-3
     learning_rate_range: Tuple[float, float] = (2e-5, 2e-3)
     kl_range: Tuple[float, float] = (0.01, 0.03)
@@ -92,10 +95,11 @@ class StudentShape:
 
 @dataclass(frozen=True)
 class DaggerConfig(StageConfig):
+    minutes: float = STUDENT_MINUTES
     student: StudentShape = StudentShape()
     rollout_frames: int = 5
     """Depth frames per iteration; each lasts several control steps."""
-    minibatches: int = 20
+    minibatches: int = 40
     learning_rate: float = 1.5e-3
     """The peak, after the warm-up. It falls along a cosine as the stage's time or iterations run out."""
     final_learning_rate: float = 1e-5

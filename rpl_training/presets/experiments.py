@@ -35,7 +35,7 @@ fast_stones = _expert("stones")
 
 fast_student = replace(
     fast_base,
-    training=replace(fast_base.training, name="student", num_envs=4096),
+    training=replace(fast_base.training, name="student"),
     algo=algorithms.dagger,
     observation=observations.student,
 )

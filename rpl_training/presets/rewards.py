@@ -40,6 +40,8 @@ _lower_terms = [
     _lower("crouch", -30.0, allowance_m=0.05),
     _lower("leg_twist", -1.5),
     _lower("joint_limits", -5.0, usable_share=0.92),
+    _lower("torque_limits", -4.0, usable_share=0.75),
+    _lower("speed_limits", -6.0, usable_share=0.75),
     _lower("action_rate", -0.05, part="lower"),
     _lower("torque", -1e-5, part="lower"),
     _lower("joint_speed", -1e-3, part="lower"),

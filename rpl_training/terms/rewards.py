@@ -148,6 +148,17 @@ def joint_limits(env: LocoManipulation, usable_share: float) -> torch.Tensor:
     return (from_middle_rad - usable_share * (high_rad - low_rad) / 2).clamp(min=0).sum(dim=1)
 
 
+def torque_limits(env: LocoManipulation, usable_share: float) -> torch.Tensor:
+    return (
+        (env.simulator.joint_torque_nm.abs() / env.torque_limits - usable_share)[:, LOWER_BODY].clamp(min=0).sum(dim=1)
+    )
+
+
+def speed_limits(env: LocoManipulation, usable_share: float) -> torch.Tensor:
+    """The simulated motors have no top speed, but the real ones do."""
+    return (env.simulator.dof_vel.abs() / env.dof_vel_limits - usable_share)[:, LOWER_BODY].clamp(min=0).sum(dim=1)
+
+
 # Effort, for the joints of one actor.
 
 
