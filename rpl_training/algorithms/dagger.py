@@ -70,12 +70,9 @@ class TwoActorDagger(Trainer):
         loaded = [teachers.read(Path(path), self.env) for path in paths]
         self.teachers = {kind: loaded[index % len(loaded)] for index, kind in enumerate(OBSTACLE_KINDS)}
 
-    def learn(self) -> None:
+    def iterate(self) -> None:
         if not self.teachers:
             self.load_teacher([teachers.SHIPPED_DIR / f"{kind}.pt" for kind in OBSTACLE_KINDS])
-        super().learn()
-
-    def iterate(self) -> None:
         config, done = self.config, self.share_done
         warm_up = min(1.0, (self.counters.iterations + 1) / config.warm_up_iterations)
         rate = config.final_learning_rate + config.learning_rate * warm_up * (1 + math.cos(math.pi * done)) / 2

@@ -20,19 +20,29 @@ OCCLUDERS = ("pelvis", "pelvis_contour_link", *(f"{side}_{name}" for side in ("l
 """The paper's 22, and the two hip pitch links, which the front camera also sees."""
 
 
+def mesh_in_body(model: mujoco.MjModel, name: str) -> tuple[int, np.ndarray, np.ndarray]:
+    """A mesh's body, its vertices in that body's frame, and its faces."""
+    mesh = model.mesh(name).id
+    (geom,) = np.flatnonzero(model.geom_dataid == mesh)
+    vertices = model.mesh_vert[model.mesh_vertadr[mesh] :][: model.mesh_vertnum[mesh]].astype(float)
+    vertices = Rotation.from_quat(np.roll(model.geom_quat[geom], -1)).apply(vertices) + model.geom_pos[geom]
+    return (
+        int(model.geom_bodyid[geom]),
+        vertices,
+        model.mesh_face[model.mesh_faceadr[mesh] :][: model.mesh_facenum[mesh]],
+    )
+
+
 def upload_occluders(body_names: Sequence[str], device: str) -> kernels.Meshes:
-    """The light G1 model's meshes, each in the frame of its body; `body_names` gives the bodies' indices."""
+    """The light G1 model's meshes; `body_names` gives the bodies' indices."""
     model = mujoco.MjModel.from_xml_path(str(G1_MODEL))
     bodies, bounds, triangles = [], [], []
     for name in OCCLUDERS:
-        mesh = model.mesh(name).id
-        (geom,) = np.flatnonzero(model.geom_dataid == mesh)
-        vertices = model.mesh_vert[model.mesh_vertadr[mesh] :][: model.mesh_vertnum[mesh]].astype(float)
-        vertices = Rotation.from_quat(np.roll(model.geom_quat[geom], -1)).apply(vertices) + model.geom_pos[geom]
+        body, vertices, faces = mesh_in_body(model, name)
         centre = (vertices.min(axis=0) + vertices.max(axis=0)) / 2
-        bodies.append(body_names.index(model.body(model.geom_bodyid[geom]).name))
+        bodies.append(body_names.index(model.body(body).name))
         bounds.append([*centre, np.linalg.norm(vertices - centre, axis=1).max()])
-        corners = vertices[model.mesh_face[model.mesh_faceadr[mesh] :][: model.mesh_facenum[mesh]]]
+        corners = vertices[faces]
         # Neighbouring threads wait for each other, so give them triangles of like size.
         triangles.append(corners[np.argsort(np.ptp(corners, axis=1).max(axis=1))])
 

@@ -35,7 +35,7 @@ class DepthRenderer:
         """[robot, camera]: position and xyzw quaternion of the optical frame, in its body's."""
         self.focal_length_px = torch.zeros(self._shape, device=device)
         self.set_mount_errors(np.zeros((*self._shape, 3)), np.zeros((*self._shape, 3)), np.zeros(self._shape))
-        self._views = views = kernels.Views()
+        self.views = views = kernels.Views()
         views.cameras, views.rows, views.columns, views.range_m = len(cameras), rows, columns, RANGE_M
         views.body = wp.array([body_names.index(camera.body) for camera in cameras], dtype=int, device=device)
         views.mount = wp.from_torch(self.mounts.view(-1, 7), dtype=wp.transform)
@@ -83,7 +83,7 @@ class DepthRenderer:
 
     def network_input(self) -> torch.Tensor:
         """[robot, camera, row, column] with faults, then clipped, resized and scaled as by `DepthFormat.prepare`."""
-        threads = (len(self._short_image), self._views.columns)
+        threads = (len(self._short_image), self.views.columns)
         self._launch(
             kernels.sensed_depth, threads, *self._project(), self._faults, self._row_weights, self._short_image
         )
@@ -91,7 +91,7 @@ class DepthRenderer:
 
     def _project(self) -> tuple[Any, ...]:
         """Brings the scene into each view. Returns what the ray-casting kernels start their arguments with."""
-        scene, views, placed = self._scene, self._views, (self._meshes, self._mesh_poses, self._mesh_seen)
+        scene, views, placed = self._scene, self.views, (self._meshes, self._mesh_poses, self._mesh_seen)
         self._launch(kernels.place_boxes, self._boxes.shape, scene, views, self._boxes)
         self._launch(kernels.list_band_boxes, self._listed.shape[:2], scene, views, self._boxes, self._listed)
         self._launch(kernels.place_meshes, self._mesh_poses.shape, scene, views, *placed)

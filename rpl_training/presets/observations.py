@@ -41,9 +41,9 @@ _expert_groups = {
 }
 expert = ObservationManagerCfg({**_expert_groups, "state": ObsGroupCfg({**_frame, **_hidden})}, clip_observations=5.0)
 
-_front_and_back = {
+FRONT_AND_BACK = {
     "front": {"body": "torso_link", "position_m": (0.135, 0.06, 0.02), "yaw_deg": 0.0, "pitch_down_deg": 75.0},
     "back": {"body": "torso_link", "position_m": (-0.125, -0.06, 0.02), "yaw_deg": 180.0, "pitch_down_deg": 75.0},
 }
-_depth = ObsTermCfg("rpl_training.depth.sensor:DepthCameras", params={"cameras": _front_and_back})
+_depth = ObsTermCfg("rpl_training.depth.sensor:DepthCameras", params={"cameras": FRONT_AND_BACK})
 student = replace(expert, groups={**_expert_groups, "sensors": ObsGroupCfg({"depth": _depth}, concatenate=False)})

@@ -42,6 +42,7 @@ def test_depth_agrees_with_native_mujoco_on_every_terrain(seeing_env, sensor, ex
     seeing_env.simulator.forward_kinematics()
     assert exact.true_depth_m()[0, 0].min() < 0.07
     shares = share_within_1_cm_of_native(seeing_env, exact, sensor.cameras)
+    print(shares)
     assert shares.min() > 0.98 and shares.mean() > 0.99, shares
 
 

@@ -1,0 +1,1 @@
+"""Speed measurements, each beside its peer. Run `python -m benchmarks`."""

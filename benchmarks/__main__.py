@@ -1,0 +1,50 @@
+"""Measures the chosen parts and writes them into results.json, keeping what is there of the others."""
+
+from __future__ import annotations
+
+import argparse
+import json
+from pathlib import Path
+from typing import Any
+
+from benchmarks import gpu
+
+RESULTS = Path(__file__).with_name("results.json")
+PARTS = ("gpu", "warm-start", "cold-start", "cpu", "plot")
+
+
+def record(**values: Any) -> None:
+    """After every measurement, so that an interrupted run loses none."""
+    results = {**(json.loads(RESULTS.read_text()) if RESULTS.exists() else {}), **values}
+    text = json.dumps(results)
+    RESULTS.write_text(json.dumps(json.loads(text, parse_float=lambda x: float(f"{float(x):.4g}")), indent=2) + "\n")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--peer-python", help="an interpreter with mjlab 1.6.1; without it, mjlab is not measured")
+    parser.add_argument("--jobs", type=int, default=1, help="GPU cases that start up at once; each is timed alone")
+    options = parser.parse_args()
+
+    if "gpu" in options.only:
+        cases = {}
+        for name, result in gpu.measure_cases(options.peer_python, options.jobs):
+            print(name, result or "failed", flush=True)
+            cases[name] = result
+            record(**gpu.headlines(cases), gpu=gpu.query_card("name"), gpu_cases=cases)
+    for start in ("warm", "cold"):
+        if f"{start}-start" in options.only:
+            record(**{f"{start}_start_s": gpu.measure_start_s(cold=start == "cold")})
+    if "cpu" in options.only:
+        from benchmarks import cpu
+
+        record(**cpu.measure())
+    if "plot" in options.only:
+        from benchmarks import plot
+
+        plot.draw(json.loads(RESULTS.read_text()))
+    print(RESULTS.read_text())
+
+
+main()

@@ -1,0 +1,37 @@
+"""How a measuring process talks to the runner. Several may start up at once, but only one is timed at a time."""
+
+from __future__ import annotations
+
+import json
+import statistics
+import sys
+import time
+from typing import Any, Callable
+
+PREFIX = "benchmark: "
+
+
+def send(**values: Any) -> None:
+    print(PREFIX + json.dumps(values), flush=True)
+
+
+def await_turn() -> None:
+    send()
+    sys.stdin.readline()
+
+
+def report(**values: Any) -> None:
+    """Stays alive afterwards, until the runner has read the GPU's memory."""
+    send(**values)
+    sys.stdin.readline()
+
+
+def median_s(action: Callable[[], Any], synchronize: Callable[[], None], repeats: int) -> float:
+    durations_s = []
+    for _ in range(repeats):
+        synchronize()
+        started_s = time.perf_counter()
+        action()
+        synchronize()
+        durations_s.append(time.perf_counter() - started_s)
+    return statistics.median(durations_s)
