@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import json
+import os
 from pathlib import Path
 from typing import Any
 
@@ -37,6 +38,8 @@ def main() -> None:
         if f"{start}-start" in options.only:
             record(**{f"{start}_start_s": gpu.measure_start_s(cold=start == "cold")})
     if "cpu" in options.only:
+        # As in rpl-sim2sim, and before NumPy loads.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         from benchmarks import cpu
 
         record(**cpu.measure())

@@ -20,8 +20,9 @@ CASES = (
     *(f"training student {robots} 2" for robots in SIZES),
     *(f"training student 1024 {cameras}" for cameras in (1, 4)),
     *(f"depth 1024 {meshes}" for meshes in ("full", "light")),
-    *(f"mjlab_peer {robots}" for robots in (4096, 16384, 32768)),
 )
+PEER_CASES = tuple(f"mjlab_peer {robots}" for robots in (16384, 4096))
+"""With 32768 robots, mjlab does not fit in an H200's memory."""
 CACHE_VARIABLES = ("WARP_CACHE_PATH", "TORCHINDUCTOR_CACHE_DIR", "TRITON_CACHE_DIR")
 
 
@@ -65,12 +66,12 @@ class Case:
 
 
 def measure_cases(peer_python: str | None, jobs: int) -> Iterator[tuple[str, dict[str, Any] | None]]:
-    names = [name for name in CASES if peer_python or not name.startswith("mjlab")]
-    for first in range(0, len(names), jobs):
-        batch = [
-            Case(name, peer_python) if peer_python and name.startswith("mjlab") else Case(name)
-            for name in names[first : first + jobs]
-        ]
+    batches = [(CASES[first : first + jobs], sys.executable) for first in range(0, len(CASES), jobs)]
+    if peer_python:
+        # mjlab needs most of the card's memory to itself.
+        batches += [((name,), peer_python) for name in PEER_CASES]
+    for names, python in batches:
+        batch = [Case(name, python) for name in names]
         with ThreadPoolExecutor(jobs) as threads:
             ready = [message is not None for message in threads.map(Case.receive, batch)]
         for case, is_ready in zip(batch, ready):

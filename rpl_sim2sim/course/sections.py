@@ -16,6 +16,7 @@ import numpy as np
 from rpl_sim2sim.course.boxes import Box, block, plate
 
 RAMP_THICKNESS_M = 0.15
+RAMP_END_THICKNESS_M = 0.02
 STONE_LANE_GAP_M = 0.05
 
 
@@ -26,6 +27,7 @@ class Site(NamedTuple):
     z_m: float
     width_m: float
     base_z_m: float
+    between_flats: bool
 
     def slab(self, from_m: float, to_m: float, height_m: float = 0.0) -> Box:
         across = (-self.width_m / 2, self.width_m / 2)
@@ -54,9 +56,23 @@ class Slope:
         return along_m * math.tan(math.radians(self.angle))
 
     def boxes(self, site: Site) -> list[Box]:
-        incline_rad = math.radians(self.angle)
-        middle = (site.x_m + self.length / 2, 0.0, site.z_m + self.length / 2 * math.tan(incline_rad))
-        return [plate(middle, (self.length / math.cos(incline_rad), site.width_m, RAMP_THICKNESS_M), incline_rad)]
+        if site.between_flats or self.angle == 0:
+            return [self._plate(site, 0.0, self.length, RAMP_THICKNESS_M)]
+        # A tilted plate's underside juts out past its high end. Only a flat hides that, so here the end is thin.
+        jut_m = min(RAMP_THICKNESS_M * abs(math.sin(math.radians(self.angle))), self.length / 2)
+        if self.angle < 0:
+            spans = ((0.0, jut_m, RAMP_END_THICKNESS_M), (jut_m, self.length, RAMP_THICKNESS_M))
+        else:
+            spans = (
+                (0.0, self.length - jut_m, RAMP_THICKNESS_M),
+                (self.length - jut_m, self.length, RAMP_END_THICKNESS_M),
+            )
+        return [self._plate(site, *span) for span in spans]
+
+    def _plate(self, site: Site, from_m: float, to_m: float, thickness_m: float) -> Box:
+        incline_rad, middle_m = math.radians(self.angle), (from_m + to_m) / 2
+        top_centre = (site.x_m + middle_m, 0.0, site.z_m + middle_m * math.tan(incline_rad))
+        return plate(top_centre, ((to_m - from_m) / math.cos(incline_rad), site.width_m, thickness_m), incline_rad)
 
 
 @dataclass(frozen=True)
@@ -154,5 +170,9 @@ class Course:
         return near
 
     def boxes(self, base_z_m: float) -> list[Box]:
-        sites = (Site(x, z, self.width, base_z_m) for x, z in zip(self.joints_x_m, self.joints_z_m))
-        return [box for section, site in zip(self.sections, sites) for box in section.boxes(site)]
+        boxes = []
+        for index, (section, x_m, z_m) in enumerate(zip(self.sections, self.joints_x_m, self.joints_z_m)):
+            neighbours = self.sections[max(index - 1, 0) : index + 2]
+            between_flats = all(isinstance(other, Flat) for other in neighbours[::2])
+            boxes += section.boxes(Site(x_m, z_m, self.width, base_z_m, between_flats))
+        return boxes

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 import torch
 from holosoma.utils.path import resolve_path
-from training_support import qpos_of, scatter, step, with_tile
+from training_support import qpos_of, scatter, step, tile_of, with_tile
 
 from rpl_sim2sim.policy.depth import DepthFormat
 from rpl_sim2sim.policy.observation import DepthHistory
@@ -39,11 +39,13 @@ def test_depth_agrees_with_native_mujoco_on_every_terrain(seeing_env, sensor, ex
     scatter(seeing_env, rng)
     # One robot holds its left hand right in front of the lens.
     qpos_of(seeing_env)[0, 7 + 15 : 7 + 19] = (0.2, 0.0, -0.5, 0.6)
+    # Another stands at the very end of its tile, with one camera over the void.
+    course = tile_of(seeing_env, 5).course
+    qpos_of(seeing_env)[5, :3] = (course.joints_x_m[-1], course.width / 2, course.joints_z_m[-1] + 0.78)
     seeing_env.simulator.forward_kinematics()
     assert exact.true_depth_m()[0, 0].min() < 0.07
     shares = share_within_1_cm_of_native(seeing_env, exact, sensor.cameras)
-    print(shares)
-    assert shares.min() > 0.98 and shares.mean() > 0.99, shares
+    assert shares.min() > 0.99, shares
 
 
 def test_the_fused_chain_equals_deployments_preparation(seeing_env, exact, rng):

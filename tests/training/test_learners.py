@@ -4,7 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
-from training_support import small
+from training_support import everyone, make_env, small, step
 
 from rpl_sim2sim.errors import InputError
 from rpl_sim2sim.policy.network import Network
@@ -15,6 +15,7 @@ from rpl_training.networks.expert import SmallMapConvolution
 from rpl_training.networks.student import Block
 from rpl_training.pipeline import build_trainer
 from rpl_training.presets import experiments
+from rpl_training.terrain.tiles import OBSTACLE_KINDS
 
 
 def trainer_for(preset, folder, iterations, **settings):
@@ -110,7 +111,7 @@ def test_resuming_is_exact(preset, tmp_path, teacher_file):
 def test_a_failed_save_leaves_the_last_checkpoint(tmp_path):
     path = tmp_path / "checkpoint.pt"
     files.write(path, "test", {"value": 1})
-    with pytest.raises(Exception, match="pickle|local"):
+    with pytest.raises(Exception, match=r"pickle|local"):
         files.write(path, "test", {"value": lambda: 2})
     assert files.read(path, "test")["value"] == 1 and list(tmp_path.iterdir()) == [path]
 
@@ -136,7 +137,7 @@ def test_a_teacher_for_other_observations_is_refused(seeing_env, teacher_file, t
     content = files.read(teacher_file, "teacher")
     content["upper"]["groups"]["proprioception"]["frames"] = 3
     torch.save(content, tmp_path / "other.pt")
-    with pytest.raises(InputError, match="proprioception.*'frames': 3"):
+    with pytest.raises(InputError, match=r"proprioception.*'frames': 3"):
         teachers.read(tmp_path / "other.pt", seeing_env)
 
 
@@ -172,3 +173,17 @@ def test_onnx_matches_torch_on_rollout_data(trained_student):
     expected = trainer.student(*inputs).detach().numpy()
     actual = [network.act([values[robot].numpy() for values in inputs]) for robot in range(len(expected))]
     np.testing.assert_allclose(actual, expected, atol=1e-5)
+
+
+def test_the_shipped_teachers_cross_middling_terrain():
+    env = make_env(small(num_envs=16, levels=3))
+    env.terrain.assign_kinds(dict.fromkeys(OBSTACLE_KINDS, 1.0))
+    env.terrain.level.fill_(1)
+    shipped = {kind: teachers.read(teachers.SHIPPED_DIR / f"{kind}.pt", env) for kind in OBSTACLE_KINDS}
+    seen, finished, succeeded = env.reset_all(), ~everyone(env), 0
+    while not finished.all():
+        blocks = env.terrain.robots_of_kind.items()
+        step(env, actions=torch.cat([shipped[kind]({g: x[own] for g, x in seen.items()}) for kind, own in blocks]))
+        succeeded += (env.succeeded & ~finished).sum()
+        finished |= env.reset_buf
+    assert succeeded >= 15

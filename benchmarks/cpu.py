@@ -1,0 +1,81 @@
+"""What needs no GPU: sim2sim's speed, the policy's step, and what users wait for. Run it on two idle cores."""
+
+from __future__ import annotations
+
+import os
+import platform
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from rpl_sim2sim.assets import COURSES_DIR, STUDENT
+from rpl_sim2sim.course.file import load_course
+from rpl_sim2sim.policy.controller import Controller, Mode
+from rpl_sim2sim.policy.network import Network
+from rpl_sim2sim.sim.world import World
+from rpl_sim2sim.transport.messages import Button, Remote
+
+SIM2SIM, TRAIN = "rpl_sim2sim", "rpl_training.cli"
+
+
+def wall_time_s(module: str, *arguments: Any) -> tuple[float, str]:
+    started_s = time.monotonic()
+    output = subprocess.check_output([sys.executable, "-m", module, *map(str, arguments)], text=True)
+    return time.monotonic() - started_s, output
+
+
+def realtime_factor(course: str | Path, trials: int) -> float:
+    """Walking time over the whole command's time, so starting up and standing up count against it."""
+    duration_s, output = wall_time_s(SIM2SIM, "score", "--course", course, "--trials", trials)
+    return sum(map(float, re.findall(r"after ([\d.]+) s", output))) / duration_s
+
+
+def repeated_course(name: str, times: int) -> str:
+    head, sections, tail = re.split(r"(?<=section = \[)|(?=\]\s*$)", (COURSES_DIR / f"{name}.toml").read_text())
+    return head + sections * times + tail
+
+
+def policy_step_ms() -> np.ndarray:
+    """The controller's whole step. Every fifth prepares a depth frame."""
+    network, world = Network(STUDENT), World(load_course("gentle"))
+    world.hang(1.0, 0.0, 0.0, network.description.joints)
+    depth_m = np.random.default_rng(0).uniform(0, 2.5, network.description.depth_shape).astype(np.float32)
+    controller, durations_s = Controller(network, depth_m.copy, say=lambda _: None), []
+    controller.step(world.state, Remote())
+    while controller.mode is not Mode.RUNNING:
+        controller.step(world.state, Remote(Button.START))
+    for _ in range(5000):
+        started_s = time.perf_counter()
+        controller.step(world.state, Remote())
+        durations_s.append(time.perf_counter() - started_s)
+    return 1e3 * np.array(durations_s)
+
+
+def measure() -> dict[str, Any]:
+    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
+    step_ms = policy_step_ms()
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        (folder / "long.toml").write_text(repeated_course("gentle", 10))
+        (folder / "tiny.toml").write_text(
+            'width = 1\nsection = [{kind="flat", length=0.6}, {kind="flat", length=0.01}]'
+        )
+        wall_time_s(TRAIN, "student", "--run", folder, "--envs", 8, "--iterations", 1)
+        processor = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+        return {
+            "cpu": processor[1] if processor else platform.machine(),
+            "sim2sim_realtime_factor": realtime_factor("gentle", trials=5),
+            "sim2sim_realtime_factor_ten_times_as_long": realtime_factor(folder / "long.toml", trials=1),
+            "policy_step_median_ms": np.median(step_ms),
+            "policy_step_p99_ms": np.percentile(step_ms, 99),
+            "train_help_s": wall_time_s(TRAIN, "--help")[0],
+            "sim2sim_help_s": wall_time_s(SIM2SIM, "--help")[0],
+            "export_s": wall_time_s(TRAIN, "export", "--run", folder)[0],
+            "demo_of_one_stride_s": wall_time_s(SIM2SIM, "demo", "--headless", "--course", folder / "tiny.toml")[0],
+        }

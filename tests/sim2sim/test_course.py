@@ -1,0 +1,97 @@
+import math
+
+import mujoco
+import numpy as np
+import pytest
+from support import SHORT_COURSE
+
+from rpl_sim2sim.course.file import load_course
+from rpl_sim2sim.course.sections import Course, Flat, Slope, Stairs, Stones
+from rpl_sim2sim.errors import InputError
+from rpl_sim2sim.sim.world import World
+
+
+def surface_m(world, x_m, y_m):
+    """Where a ray from above meets the course's collision boxes, or None."""
+    mujoco.mj_forward(world.model, world.data)
+    only_course = np.array([1, 0, 0, 0, 0, 0], np.uint8)
+    distance_m = mujoco.mj_ray(world.model, world.data, [x_m, y_m, 50], [0, 0, -1], only_course, True, -1, None)
+    return None if distance_m < 0 else pytest.approx(50 - distance_m, abs=1e-6)
+
+
+def test_the_gentle_course_by_hand():
+    world, top_m = World(load_course("gentle")), 2 * math.tan(math.radians(20))
+    expected = {
+        (1.0, 0.7): 0.0,
+        (1.0, 0.76): None,
+        (3.0, 0.0): top_m / 2,
+        (5.19, 0.0): top_m,
+        (5.54, 0.15): None,
+        (5.56, 0.15): top_m,
+        (5.7, 0.0): None,
+        (5.7, -0.27): top_m,
+        (5.7, -0.28): None,
+        (7.94, 0.15): None,
+        (9.16, 0.0): top_m - 0.15,
+        (10.39, 0.0): top_m - 0.75,
+        (11.61, 0.0): top_m - 0.6,
+        (14.8, 0.0): top_m,
+        (14.9, 0.0): None,
+    }
+    assert {point: surface_m(world, *point) for point in expected} == expected
+
+
+def test_stagger_shifts_the_right_lane_and_stays_within_the_section():
+    world = World(Course(1.0, (Flat(1.0), Stones(2, 0.4, 0.1, stagger=0.5), Stairs(1, -0.2, 1.0))))
+    assert [surface_m(world, x_m, 0.2) for x_m in (1.05, 1.2, 1.55, 2.05)] == [None, 0, None, None]
+    assert [surface_m(world, x_m, -0.2) for x_m in (1.2, 1.55, 2.05, 2.15)] == [None, 0, 0, -0.2]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_boxes_of_a_random_course_have_its_height_profile(seed):
+    rng = np.random.default_rng(seed)
+    pool = [
+        *(Slope(rng.uniform(-40, 40), rng.uniform(0.5, 2)) for _ in range(3)),
+        *(Stairs(int(rng.integers(1, 5)), rng.uniform(-0.25, 0.25), rng.uniform(0.2, 0.4)) for _ in range(3)),
+        *(Flat(rng.uniform(0.2, 1)) for _ in range(2)),
+    ]
+    course = Course(1.0, (Flat(1.0), *(pool[i] for i in rng.permutation(len(pool)))))
+    world, x_m = World(course), rng.uniform(0, course.joints_x_m[-1], 300)
+    # The thin end of a ramp may jut out by this much.
+    x_m = x_m[np.abs(x_m[:, None] - course.joints_x_m).min(axis=1) > 0.015]
+    assert [surface_m(world, x, 0.3) for x in x_m] == course.height_m(x_m).tolist()
+
+
+@pytest.mark.parametrize(
+    "encode", [lambda text: text.replace("\n", "\r\n").encode(), lambda text: text.encode("utf-8-sig")]
+)
+def test_files_from_windows_load_like_clean_ones(tmp_path, encode):
+    (tmp_path / "clean.toml").write_text(SHORT_COURSE)
+    (tmp_path / "saved.toml").write_bytes(encode(SHORT_COURSE))
+    assert load_course(str(tmp_path / "saved.toml")) == load_course(str(tmp_path / "clean.toml"))
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("tread =", "traed =", "section 2: unknown key 'traed'"),
+        ("width", "widht", "unknown key 'widht'"),
+        (", gap = 0.25", "", "section 4: 'gap' is missing"),
+        ("length = 1.6", "length = -1.6", "'length' must be a number from"),
+        ("length = 1.6", "length = nan", "got nan"),
+        ("length = 1.6", 'length = "1.6"', "got '1.6'"),
+        ("length = 1.6", "length = 0.2", "the robot starts here"),
+        ("steps = 2", "steps = 2.5", "whole number"),
+        ("steps = 2", "steps = true", "whole number"),
+        ("steps = 2", "steps = 1000000000", "from 1 to 200"),
+        ("steps = 2, rise = 0.12, tread = 0.28", "steps = 200, rise = 0.1, tread = 4", "the limit is 400 m"),
+        ('"stairs"', '"steps"', "must be one of flat, slope, stairs, stones"),
+        ("width = 1.5", "width = 1,5", "line 2"),
+        ("width", "format_version = 2\nwidth", "format version 2"),
+    ],
+)
+def test_a_faulty_course_is_refused_by_cause(tmp_path, old, new, cause):
+    path = tmp_path / "course.toml"
+    path.write_text(SHORT_COURSE.replace(old, new))
+    with pytest.raises(InputError, match=cause):
+        load_course(str(path))

@@ -1,0 +1,37 @@
+import json
+
+import onnx
+import pytest
+
+from rpl_sim2sim.assets import STUDENT
+from rpl_sim2sim.errors import InputError
+from rpl_sim2sim.policy.description import METADATA_KEY
+from rpl_sim2sim.policy.network import Network
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (lambda fields: fields.update(format_version=2), "format version 2"),
+        (lambda fields: fields.pop("action_scale_rad"), "action_scale_rad"),
+        (lambda fields: fields.update(history_frames=4), "do not fit"),
+        (lambda fields: fields["joints"][0].update(name="tail_joint"), "not the 29 of a G1"),
+        (lambda fields: fields["frame"][0].update(name="linear_velocity"), "cannot provide"),
+        (lambda fields: fields.clear(), "not an RPL policy"),
+    ],
+)
+def test_a_policy_that_does_not_fit_is_refused_by_cause(tmp_path, change, cause):
+    model = onnx.load(STUDENT)
+    fields = json.loads(model.metadata_props[0].value)
+    change(fields)
+    onnx.helper.set_model_props(model, {METADATA_KEY: json.dumps(fields)} if fields else {})
+    onnx.save(model, tmp_path / "policy.onnx")
+    with pytest.raises(InputError, match=cause):
+        Network(tmp_path / "policy.onnx")
+
+
+@pytest.mark.parametrize("kept_bytes", [0, 100_000])
+def test_a_truncated_policy_is_refused(tmp_path, kept_bytes):
+    (tmp_path / "policy.onnx").write_bytes(STUDENT.read_bytes()[:kept_bytes])
+    with pytest.raises(InputError, match="truncated"):
+        Network(tmp_path / "policy.onnx")
