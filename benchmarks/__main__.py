@@ -8,10 +8,10 @@ import os
 from pathlib import Path
 from typing import Any
 
-from benchmarks import gpu
+from benchmarks import gpu, safety
 
 RESULTS = Path(__file__).with_name("results.json")
-PARTS = ("gpu", "warm-start", "cold-start", "cpu", "plot")
+PARTS = ("gpu", "warm-start", "cold-start", "cpu", "plot", "damping", "soak")
 
 
 def record(**values: Any) -> None:
@@ -47,6 +47,10 @@ def main() -> None:
         from benchmarks import plot
 
         plot.draw(json.loads(RESULTS.read_text()))
+    if "damping" in options.only:
+        record(**safety.measure_damping())
+    if "soak" in options.only:
+        record(**safety.soak())
     print(RESULTS.read_text())
 
 

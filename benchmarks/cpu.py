@@ -16,6 +16,7 @@ import numpy as np
 
 from rpl_sim2sim.assets import COURSES_DIR, STUDENT
 from rpl_sim2sim.course.file import load_course
+from rpl_sim2sim.inputs.operator import Input
 from rpl_sim2sim.policy.controller import Controller, Mode
 from rpl_sim2sim.policy.network import Network
 from rpl_sim2sim.sim.world import World
@@ -47,12 +48,12 @@ def policy_step_ms() -> np.ndarray:
     world.hang(1.0, 0.0, 0.0, network.description.joints)
     depth_m = np.random.default_rng(0).uniform(0, 2.5, network.description.depth_shape).astype(np.float32)
     controller, durations_s = Controller(network, depth_m.copy, say=lambda _: None), []
-    controller.step(world.state, Remote())
+    controller.step(world.state, Input())
     while controller.mode is not Mode.RUNNING:
-        controller.step(world.state, Remote(Button.START))
+        controller.step(world.state, Input(Remote(Button.START)))
     for _ in range(5000):
         started_s = time.perf_counter()
-        controller.step(world.state, Remote())
+        controller.step(world.state, Input())
         durations_s.append(time.perf_counter() - started_s)
     return 1e3 * np.array(durations_s)
 

@@ -122,7 +122,7 @@ def main(robots: int, meshes: str) -> None:
     for render in renderers.values():
         render()
     turns.await_turn()
-    results = {f"{name}_ms": 1e3 * turns.median_s(render, wp.synchronize, 11) for name, render in renderers.items()}
+    results = {f"{name}_ms": 1e3 * turns.median_s(render, 11) for name, render in renderers.items()}
     ours_m = ours.true_depth_m().flatten().clamp(max=FORMAT.far_m)
     for name, peer_m in (("mujoco_warp", context.depth_data), ("paper_method", image)):
         depth_m = wp.to_torch(peer_m).flatten()

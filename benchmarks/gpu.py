@@ -11,7 +11,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Iterator
 
-from benchmarks.turns import PREFIX
+from benchmarks import PREFIX
 
 DEFAULT_ROBOTS = 8192
 SIZES = (DEFAULT_ROBOTS, 1024, 4096, 32768)

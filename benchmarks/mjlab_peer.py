@@ -19,14 +19,13 @@ TASK = "Mjlab-Velocity-Rough-Unitree-G1"
 
 def main(robots: int) -> None:
     configure_torch_backends()
-    on_gpu = torch.cuda.is_available()
-    device = "cuda:0" if on_gpu else "cpu"
+    device = "cuda:0" if torch.cuda.is_available() else "cpu"
     task, learner = registry.load_env_cfg(TASK), registry.load_rl_cfg(TASK)
     task.scene.num_envs, learner.logger = robots, "tensorboard"
     runner = MjlabOnPolicyRunner(RslRlVecEnvWrapper(ManagerBasedRlEnv(task, device)), asdict(learner), None, device)
     runner.learn(1, init_at_random_ep_len=True)
     turns.await_turn()
-    iteration_s = turns.median_s(lambda: runner.learn(1), torch.cuda.synchronize if on_gpu else lambda: None, repeats=3)
+    iteration_s = turns.median_s(lambda: runner.learn(1), repeats=3)
     turns.report(iteration_s=iteration_s, steps_per_s=learner.num_steps_per_env * robots / iteration_s)
 
 

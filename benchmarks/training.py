@@ -7,7 +7,6 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
-import torch
 from holosoma.config_types.experiment import ExperimentConfig
 
 from benchmarks import turns
@@ -36,8 +35,7 @@ def main(stage: str, robots: str, cameras: str = "2") -> None:
         trainer = build_trainer(run.configure(preset, minutes=10.0), run.device, run.folder)
         trainer.iterate()
         turns.await_turn()
-        synchronize = torch.cuda.synchronize if torch.cuda.is_available() else lambda: None
-        iteration_s = turns.median_s(trainer.iterate, synchronize, repeats=7)
+        iteration_s = turns.median_s(trainer.iterate, repeats=7)
         turns.report(iteration_s=iteration_s, steps_per_s=trainer.rollout_steps * int(robots) / iteration_s)
 
 

@@ -8,7 +8,9 @@ import sys
 import time
 from typing import Any, Callable
 
-PREFIX = "benchmark: "
+import torch
+
+from benchmarks import PREFIX
 
 
 def send(**values: Any) -> None:
@@ -26,12 +28,18 @@ def report(**values: Any) -> None:
     sys.stdin.readline()
 
 
-def median_s(action: Callable[[], Any], synchronize: Callable[[], None], repeats: int) -> float:
+def _synchronize() -> None:
+    """Waits for the whole GPU, Warp's work included."""
+    if torch.cuda.is_available():
+        torch.cuda.synchronize()
+
+
+def median_s(action: Callable[[], Any], repeats: int) -> float:
     durations_s = []
     for _ in range(repeats):
-        synchronize()
+        _synchronize()
         started_s = time.perf_counter()
         action()
-        synchronize()
+        _synchronize()
         durations_s.append(time.perf_counter() - started_s)
     return statistics.median(durations_s)

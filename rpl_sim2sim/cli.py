@@ -1,4 +1,4 @@
-"""The `rpl-sim2sim` command."""
+"""The `rpl-sim2sim` command. Imports wait until a command needs them, so that --help and the policy start quickly."""
 
 from __future__ import annotations
 
@@ -9,99 +9,131 @@ import signal
 import sys
 from dataclasses import asdict
 from pathlib import Path
-from typing import Sequence
+from typing import Callable, Sequence
 
 from rpl_sim2sim.arguments import number, run_command
 from rpl_sim2sim.assets import STUDENT
-from rpl_sim2sim.errors import InputError
-from rpl_sim2sim.transport.channel import CHANNELS, Channel
+from rpl_sim2sim.errors import InputError, LinkError
+from rpl_sim2sim.transport.channel import CHANNELS, LOOPBACK, Channel
 
 
 def build_parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog="rpl-sim2sim", description="Run an RPL policy on a G1 in MuJoCo.")
+    parser = argparse.ArgumentParser(
+        prog="rpl-sim2sim", description="Run an RPL policy on a G1, in MuJoCo or for real."
+    )
     commands = parser.add_subparsers(dest="command", required=True)
 
-    def command(name: str, summary: str) -> argparse.ArgumentParser:
+    def command(name: str, action: Callable[[argparse.Namespace], None], summary: str) -> argparse.ArgumentParser:
         sub = commands.add_parser(name, help=summary, description=summary)
-        sub.add_argument("--policy", type=Path, default=STUDENT, metavar="FILE", help="default: the shipped student")
+        sub.set_defaults(action=action)
         return sub
 
-    demo = command("demo", "Start both processes and let the autopilot walk a course.")
-    score = command("score", "Count how many trials of a course the policy completes, in lockstep.")
-    sim = command("sim", "Run the simulator and its autopilot, for a policy process started separately.")
-    policy = command("policy", "Run the policy, for a simulator started separately.")
+    demo = command("demo", _simulate, "Start both processes and let the autopilot walk a course, or drive yourself.")
+    score = command("score", _simulate, "Count how many trials of a course the policy completes, in lockstep.")
+    sim = command("sim", _simulate, "Run the simulator, for a policy process started separately.")
+    policy = command("policy", _policy, "Run the policy, for a simulator or a robot.")
+    cameras = command("cameras", _cameras, "Publish real cameras' depth for the policy.")
+    check = command("check", _check, "Verify link, rates, robot variant and cameras, without moving anything.")
+    course = command("course", _course, "Draw a course to a PNG.")
+    plot = command("plot", _plot, "Draw a recording to a PNG.")
 
+    for sub in (demo, score, sim, policy, cameras, check):
+        sub.add_argument("--policy", type=Path, default=STUDENT, metavar="FILE", help="default: the shipped student")
     for sub, trials in ((demo, 1), (score, 20), (sim, 1)):
         add = sub.add_argument
         add("--course", default="gentle", metavar="NAME_OR_FILE", help="gentle (the default), paper or a TOML file")
         add("--direction", default="forward", choices=("forward", "backward", "left", "right"))
         add("--payload", type=number(float, 0, 20), default=0.0, metavar="KG", help="mass, split between the hands")
-        add("--speed", type=number(float, 0.1, 1.0), default=0.7, metavar="M_S", help="default %(default)s")
+        add("--speed", type=number(float, 0.1, 1.0), default=0.7, metavar="M_S", help="the autopilot's (default 0.7)")
         add("--trials", type=number(int, 1, 10000), default=trials, metavar="N", help="default %(default)s")
-        add("--seed", type=number(int, 0), default=0, metavar="N", help="of the starting poses (default %(default)s)")
+        add("--seed", type=number(int, 0), default=0, metavar="N", help="of the starting poses (default 0)")
         add("--blind", action="store_true", help="feed the policy a constant depth image")
         add("--json", action="store_true", help="print the result as one JSON object")
+    demo.add_argument("--drive", action="store_true", help="drive with a pad or the keyboard instead")
+    sim.add_argument("--autopilot", dest="drive", action="store_false", help="run trials instead of being driven")
     for sub in (demo, sim):
         sub.add_argument("--headless", action="store_true", help="open no window, even with a display")
-        sub.add_argument("--video", type=Path, metavar="FILE", help="record the run as .mp4 or .gif")
+        sub.add_argument("--video", type=Path, metavar="FILE", help="film the run as .mp4 or .gif")
     for sub in (sim, policy):
         sub.add_argument("--lockstep", action="store_true", help="take turns instead of real time; give it to both")
-        sub.add_argument("--channel", type=number(int, 0, CHANNELS - 1), default=0, metavar="N", help="default 0")
-    policy.add_argument("--quiet", action="store_true", help="do not report changes of mode")
+    for sub in (sim, policy, cameras, check):
+        place = sub.add_mutually_exclusive_group()
+        place.add_argument("--channel", type=number(int, 0, CHANNELS - 1), default=0, metavar="N", help="default 0")
+        if sub is not sim:
+            place.add_argument("--interface", default=LOOPBACK, help="a REAL robot's network interface, such as eth0")
+    for sub in (demo, policy):
+        sub.add_argument("--record", type=Path, metavar="FILE", help="save state, commands and depth, for `plot`")
+    policy.add_argument("--transport", default="far", choices=("far", "sdk2py"), help="the DDS binding (default far)")
+    policy.add_argument("--unattended", action="store_true", help="obey only the remote on DDS, and print nothing")
+    cameras.add_argument("sources", nargs="+", metavar="CAMERA=KIND:WHICH", help="such as front=zed:12345678")
+    course.add_argument("file", metavar="NAME_OR_FILE")
+    plot.add_argument("file")
+    for sub in (course, plot):
+        sub.add_argument("--output", type=Path, metavar="PNG", help="default: its name with .png, in this folder")
     demo.set_defaults(lockstep=True, channel=None)
-    score.set_defaults(lockstep=True, channel=None, headless=True, video=None)
+    sim.set_defaults(record=None)
+    score.set_defaults(lockstep=True, channel=None, headless=True, video=None, drive=False, record=None)
     return parser
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    # Both processes clean up on SIGTERM as they do on Ctrl-C.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # These end a process as cleanly as Ctrl-C does.
+    for stop in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(stop, signal.default_int_handler)
     # BLAS's threads would spin between the small products here, on cores that the other process needs.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    return run_command(build_parser(), _dispatch, argv)
+    return run_command(build_parser(), lambda options: options.action(options), argv)
 
 
-def _dispatch(options: argparse.Namespace) -> None:
-    # Imports wait until they are needed: --help stays quick, and the policy process never loads MuJoCo.
-    if options.command == "policy":
-        _policy(options)
-    else:
-        _trials(options)
+def _voice(name: str) -> Callable[[str], None]:
+    return lambda message: print(f"{name}: {message}", file=sys.stderr, flush=True)
 
 
 def _policy(options: argparse.Namespace) -> None:
     from rpl_sim2sim.policy.network import Network
-    from rpl_sim2sim.policy.process import run_policy
+    from rpl_sim2sim.policy.process import Settings, run_policy
 
-    def say(message: str) -> None:
-        if not options.quiet:
-            print(f"policy: {message}", file=sys.stderr, flush=True)
+    if options.lockstep and options.interface != LOOPBACK:
+        raise InputError("a real robot does not wait: --lockstep cannot go with --interface")
+    channel = Channel(options.channel, options.interface)
+    settings = Settings(channel, options.transport, options.lockstep, options.unattended, options.record)
+    run_policy(Network(options.policy), settings, (lambda _: None) if options.unattended else _voice("policy"))
 
-    run_policy(Network(options.policy), Channel(options.channel), options.lockstep, say)
 
+def _simulate(options: argparse.Namespace) -> None:
+    from rpl_sim2sim.course.file import load_course
+    from rpl_sim2sim.policy.recording import refuse_existing
+    from rpl_sim2sim.sim.process import Settings, run_driven, run_trials
 
-def _trials(options: argparse.Namespace) -> None:
+    window = not options.headless and bool(os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"))
     if options.video and not options.lockstep:
         raise InputError("--video is too slow for real time; add --lockstep")
-    from rpl_sim2sim.course.file import load_course
-    from rpl_sim2sim.sim.process import Settings, run_trials
-
+    if options.command == "demo" and options.drive and not window:
+        raise InputError("--drive needs the window, and so a display")
+    policy_options = [] if options.drive else ["--unattended"]
+    if options.record:
+        refuse_existing(options.record)
+        policy_options.append(f"--record={options.record}")
     settings = Settings(
         course=load_course(options.course),
         policy=options.policy,
         direction=options.direction,
-        speed_m_s=options.speed,
         payload_kg=options.payload,
-        trials=options.trials,
-        seed=options.seed,
         blind=options.blind,
         lockstep=options.lockstep,
         channel=options.channel,
-        window=not options.headless and bool(os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")),
+        policy_options=policy_options,
+        window=window,
         video=options.video,
     )
+    if options.drive:
+        run_driven(settings, _voice("sim"))
+        return
+
     failures = []
-    for trial, outcome in enumerate(run_trials(settings), start=1):
+    for trial, outcome in enumerate(
+        run_trials(settings, options.speed, options.trials, options.seed, _voice("sim")), 1
+    ):
         where = f"in section {outcome.section} ({outcome.kind}) at {outcome.x_m:.1f} m, after {outcome.time_s:.1f} s"
         print(f"Trial {trial}: {outcome.result} {where}", file=sys.stderr if options.json else sys.stdout, flush=True)
         if outcome.result != "completed":
@@ -114,3 +146,48 @@ def _trials(options: argparse.Namespace) -> None:
         print(
             f"Completed {completed} of {options.trials}: {options.course}, {options.direction}, {options.payload:g} kg"
         )
+
+
+def _cameras(options: argparse.Namespace) -> None:
+    from rpl_sim2sim.hardware.publisher import publish_depth
+    from rpl_sim2sim.policy.network import Network
+
+    channel = Channel(options.channel, options.interface)
+    publish_depth(options.sources, Network(options.policy).description, channel, _voice("cameras"))
+
+
+def _check(options: argparse.Namespace) -> None:
+    from rpl_sim2sim.hardware.check import check_robot
+    from rpl_sim2sim.policy.network import Network
+
+    findings = check_robot(Network(options.policy).description, Channel(options.channel, options.interface))
+    for finding in findings:
+        print(f"{'ok  ' if finding.ok else 'FAIL'} {finding.text}")
+    if not all(finding.ok for finding in findings):
+        raise LinkError("the robot is not ready")
+
+
+def _course(options: argparse.Namespace) -> None:
+    from rpl_sim2sim.course.file import load_course
+
+    course, output = load_course(options.file), _picture_path(options)
+    from rpl_sim2sim.plots import draw_course
+
+    draw_course(course, output)
+    rise_m = course.joints_z_m[-1]
+    print(f"{output}: {len(course.sections)} sections, {course.joints_x_m[-1]:.2f} m long, ending {rise_m:+.2f} m up")
+
+
+def _plot(options: argparse.Namespace) -> None:
+    from rpl_sim2sim.plots import draw_recording
+
+    output = _picture_path(options)
+    draw_recording(Path(options.file), output)
+    print(output)
+
+
+def _picture_path(options: argparse.Namespace) -> Path:
+    output: Path = options.output or Path(f"{Path(options.file).stem}.png")
+    if output.suffix.lower() != ".png" or output.resolve() == Path(options.file).resolve():
+        raise InputError(f"{output}: the picture needs a name of its own that ends in .png")
+    return output

@@ -1,4 +1,4 @@
-"""Decides what the motors are told at each control step. It knows nothing of transports or clocks."""
+"""Decides what the motors are told at each control step. It knows nothing of transports, devices or clocks."""
 
 from __future__ import annotations
 
@@ -7,15 +7,16 @@ from typing import Callable
 
 import numpy as np
 
-from rpl_sim2sim.inputs.operator import Intent, stick_velocity
+from rpl_sim2sim.inputs.operator import Input, Operator
 from rpl_sim2sim.policy.network import Network
 from rpl_sim2sim.policy.observation import DepthHistory, ProprioceptionHistory
-from rpl_sim2sim.transport.messages import MOTOR_JOINTS, Button, MotorCommand, Remote, RobotState
+from rpl_sim2sim.transport.messages import MOTOR_JOINTS, Button, MotorCommand, RobotState
 
 RAMP_S = 1.0
-STALE_DEPTH_S = 0.5
+STALE_DEPTH_S = 0.3
 FALLEN_GRAVITY_Z = -0.5
 """Gravity in the pelvis's frame at 60 degrees of tilt."""
+ALL_BUTTONS = ~0
 
 
 class Mode(enum.Enum):
@@ -27,7 +28,7 @@ class Mode(enum.Enum):
 
 
 class Controller:
-    """Start ramps to the default pose and then runs the network. R2 switches stand and walk. Select damps."""
+    """Start ramps to the default pose and then runs the network. Any fault damps, until the next Start."""
 
     def __init__(
         self, network: Network, read_depth: Callable[[], np.ndarray | None], say: Callable[[str], None]
@@ -39,53 +40,58 @@ class Controller:
         self._commanded_joints = [names.index(name) for name in (*description.waist_joints, *description.arm_joints)]
         self._default_rad, kp, kd = np.transpose([(joint.default_rad, joint.kp, joint.kd) for joint in joints])
         self._kp, self._kd = kp[self._joint_of_motor], kd[self._joint_of_motor]
-        self._depth = DepthHistory(description.depth)
+        self.depth = DepthHistory(description.depth)
         self.mode = Mode.IDLE
-        self.intent = Intent.at_rest(description)
+        self.operator = Operator(description, say)
         # A button that is down at launch is not a press.
-        self._held = ~0
+        self._held = ALL_BUTTONS
+        self._last_fault = ""
 
-    def step(self, state: RobotState | None, remote: Remote) -> MotorCommand | None:
-        """`state` is None when it has stopped arriving. Returns None while nothing may be sent."""
-        self._depth.step(self._read_depth)
-        pressed = 0
-        if state is not None and state.is_valid:
-            pressed, self._held = remote.buttons & ~self._held, remote.buttons
-        else:
-            self._held = ~0
-        fault = self._fault(state, remote)
-        active = self.mode in (Mode.RAMPING, Mode.RUNNING)
-        if fault or state is None:
-            if active:
-                self._enter(Mode.DAMPING, fault)
-            elif pressed & Button.START:
-                self._say(f"not starting: {fault}")
-        elif active:
-            return self._ramp() if self.mode is Mode.RAMPING else self._run(state, remote, pressed)
-        elif pressed & Button.START:
+    def step(self, state: RobotState, controls: Input, link_fault: str = "") -> MotorCommand | None:
+        """Returns None while nothing may be sent."""
+        self.depth.step(self._read_depth)
+        buttons = controls.remote.buttons
+        pressed, self._held = buttons & ~self._held, buttons
+        fault = link_fault or self._fault(state, controls)
+        # Nor is one that is down when a robot appears: its remote arrives with it.
+        start = pressed & Button.START and not self._last_fault
+        self._last_fault = fault
+        if self.mode in (Mode.RAMPING, Mode.RUNNING):
+            if not fault:
+                return self._ramp() if self.mode is Mode.RAMPING else self._run(state, controls, pressed)
+            self._damp(fault)
+        elif pressed & Button.START and (fault or self._depth_fault):
+            self._say(f"not starting: {fault or self._depth_fault}")
+        elif start:
             self._start(state)
+            return self._ramp()
         return None if self.mode is Mode.IDLE else MotorCommand.damping()
 
-    def _fault(self, state: RobotState | None, remote: Remote) -> str:
-        if state is None:
-            return "the robot's state has stopped arriving"
-        if not state.is_valid or not np.isfinite(remote).all():
+    def _fault(self, state: RobotState, controls: Input) -> str:
+        if not state.is_valid or not np.isfinite(controls.remote).all():
             return "the robot's state is not valid"
         if state.gravity_b[2] > FALLEN_GRAVITY_Z:
             return "the robot has fallen"
-        if remote.buttons & Button.SELECT:
-            return "Select was pressed"
-        return "no depth frame has arrived" if self._depth.is_empty else ""
+        return "the operator asked for it" if controls.remote.buttons & Button.SELECT else ""
+
+    @property
+    def _depth_fault(self) -> str:
+        if self.depth.is_empty or self.depth.age_steps * self._description.control_period_s > STALE_DEPTH_S:
+            return "depth frames are empty" if self.depth.last_was_blank else "no depth frames are arriving"
+        return ""
 
     def _enter(self, mode: Mode, reason: str = "") -> None:
         self.mode = mode
         self._say(f"{mode.value}: {reason}" if reason else mode.value)
 
+    def _damp(self, reason: str) -> None:
+        self.operator = Operator(self._description, self._say)
+        self._enter(Mode.DAMPING, reason)
+
     def _start(self, state: RobotState) -> None:
         self._ramp_from_rad, self._ramp_steps = state.joint_position_rad, 0
         self._history = ProprioceptionHistory(self._description)
         self._action = np.zeros(len(MOTOR_JOINTS))
-        self.intent = Intent.at_rest(self._description)
         self._enter(Mode.RAMPING)
 
     def _ramp(self) -> MotorCommand:
@@ -96,20 +102,13 @@ class Controller:
         target_rad = (1 - share) * self._ramp_from_rad + share * self._default_rad[self._joint_of_motor]
         return MotorCommand(target_rad, share * self._kp, self._kd)
 
-    def _run(self, state: RobotState, remote: Remote, pressed: int) -> MotorCommand:
-        description, intent = self._description, self.intent
-        if pressed & Button.R2:
-            intent.walking = not intent.walking
-            self._say("walking" if intent.walking else "standing")
-        if intent.walking and self._depth.age_steps * description.control_period_s > STALE_DEPTH_S:
-            intent.walking = False
-            self._say("standing: depth frames have stopped arriving")
-        intent.velocity = stick_velocity(remote, description) * intent.walking
-
+    def _run(self, state: RobotState, controls: Input, pressed: int) -> MotorCommand:
+        self.operator.update(controls, pressed, self._depth_fault)
+        description, intent = self._description, self.operator.intent
         history = self._history.add(state, intent, self._action)
-        action = self._network.act((history, self._depth.frames, intent.velocity[:2]))
+        action = self._network.act((history, self.depth.frames, intent.velocity[:2]))
         if not np.isfinite(action).all():
-            self._enter(Mode.DAMPING, "the network's output is not finite")
+            self._damp("the network's output is not finite")
             return MotorCommand.damping()
         self._action = action.clip(-description.action_limit, description.action_limit)
         reference_rad = self._default_rad.copy()

@@ -12,6 +12,9 @@ from rpl_sim2sim.policy.depth import DepthFormat
 from rpl_sim2sim.policy.description import PolicyDescription
 from rpl_sim2sim.transport.messages import MOTOR_JOINTS, RobotState
 
+BLANK_SHARE = 0.1
+"""A frame is dropped if fewer of any camera's pixels than this have a reading."""
+
 
 class Sources(NamedTuple):
     state: RobotState
@@ -63,13 +66,17 @@ class DepthHistory:
         self._format = format
         self._ring: deque[np.ndarray] = deque(maxlen=format.ring_frames)
         self.age_steps = 0
+        self.last_was_blank = False
 
     def step(self, read_new: Callable[[], np.ndarray | None]) -> None:
         self.age_steps += 1
         if self._ring and self.age_steps < self._format.period_steps:
             return
         depth_m = read_new()
-        if depth_m is not None:
+        if depth_m is None:
+            return
+        self.last_was_blank = any(np.count_nonzero(image > 0) < BLANK_SHARE * image.size for image in depth_m)
+        if not self.last_was_blank:
             self._ring.extendleft([self._format.prepare(depth_m)] * (1 if self._ring else self._format.ring_frames))
             self.age_steps = 0
 

@@ -35,3 +35,10 @@ class DepthCameras:
         directions = np.einsum("ij,rj->ri", rotation @ camera.rotation, self._rays)
         hits = cast(self._model, data, body.xpos + rotation @ camera.position_m, directions, self._cutoff_m)
         return np.where(hits.distance < 0, np.inf, hits.distance).astype(np.float32).reshape(self._format.camera_size)
+
+
+def depth_picture(depth_m: np.ndarray, format: DepthFormat) -> np.ndarray:
+    """The cameras' images one above the other, as RGB bytes. Near is bright."""
+    nearness = 0.5 - format.scale(depth_m.clip(format.near_m, format.far_m))
+    grey = np.concatenate(np.pad(255 * nearness, ((0, 0), (2, 2), (2, 2)), constant_values=255))
+    return np.repeat(grey.astype(np.uint8)[..., None], 3, axis=2)

@@ -1,18 +1,21 @@
-"""The sim process: the autopilot's trials on a channel, with the policy process started here or by the user."""
+"""The sim process: the autopilot's trials, or a robot for an operator to drive."""
 
 from __future__ import annotations
 
 import subprocess
 import sys
+from collections import deque
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Callable, Iterator
+from typing import Any, Callable, Iterator, Sequence
 
 import numpy as np
 
 from rpl_sim2sim.course.sections import Course
 from rpl_sim2sim.errors import LinkError
+from rpl_sim2sim.inputs.autopilot import FACING_RAD
+from rpl_sim2sim.inputs.terminal import Terminal
 from rpl_sim2sim.policy.network import Network
 from rpl_sim2sim.sim.robot import LockstepRobot, RealTimeRobot, SimulatedRobot
 from rpl_sim2sim.sim.trial import Outcome, Trial
@@ -20,9 +23,12 @@ from rpl_sim2sim.sim.video import Video
 from rpl_sim2sim.sim.world import World
 from rpl_sim2sim.transport.channel import Channel, claim_free_channel
 from rpl_sim2sim.transport.lockstep import Baton
+from rpl_sim2sim.transport.messages import Remote
 from rpl_sim2sim.transport.timing import Pacer
 
 POLICY_EXIT_S = 2.0
+BAND_STEP_M = 0.02
+BAND_HELP = "9 releases the band, or hangs the robot at the start again; 7 shortens it and 8 lengthens it"
 
 
 @dataclass(frozen=True)
@@ -30,69 +36,106 @@ class Settings:
     course: Course
     policy: Path
     direction: str
-    speed_m_s: float
     payload_kg: float
-    trials: int
-    seed: int
     blind: bool
     lockstep: bool
     channel: int | None
-    """None starts a policy process too, on a free channel."""
+    """None starts a policy process too, on a free channel and with `policy_options`."""
+    policy_options: Sequence[str]
     window: bool
     video: Path | None
 
 
-def run_trials(settings: Settings) -> Iterator[Outcome]:
-    description = Network(settings.policy).description
-    world = World(settings.course, settings.payload_kg)
-    with ExitStack() as stack:
-        displays: list[Any] = []
+class Simulation:
+    """The robot on its channel, with whatever shows it. `stack` closes it all."""
+
+    def __init__(self, settings: Settings, stack: ExitStack, say: Callable[[str], None]) -> None:
+        description = Network(settings.policy).description
+        world = World(settings.course, settings.payload_kg)
+        self.window_keys: deque[str] = deque(maxlen=16)
+        self._displays: list[Any] = []
         if settings.video is not None:
             video = Video(settings.video, world, description.depth, description.control_period_s)
-            displays.append(stack.enter_context(closing(video)))
+            self._displays.append(stack.enter_context(closing(video)))
 
         if settings.channel is None:
             channel, claim = claim_free_channel()
             stack.enter_context(claim)
-            check_policy = stack.enter_context(_policy_process(settings.policy, channel))
+            check_policy = stack.enter_context(_policy_process(settings, channel))
         else:
             channel, check_policy = Channel(settings.channel), lambda: None
             stack.enter_context(channel.claim("sim"))
-            command = f"rpl-sim2sim policy --channel {channel.number}{' --lockstep' * settings.lockstep}"
-            print(f"Waiting for: {command}", file=sys.stderr, flush=True)
+            say(f"on {channel}, for: rpl-sim2sim policy --channel {channel.number}{' --lockstep' * settings.lockstep}")
+        stack.enter_context(channel.claim("depth source"))
 
-        robot: SimulatedRobot
+        self.robot: SimulatedRobot
         if settings.lockstep:
             baton = stack.enter_context(closing(Baton.await_policy(channel, check_policy)))
-            robot = LockstepRobot(world, description, channel, settings.blind, baton)
+            self.robot = LockstepRobot(world, description, channel, settings.blind, baton)
         else:
-            robot = RealTimeRobot(world, description, channel, settings.blind)
-        stack.enter_context(closing(robot))
+            self.robot = RealTimeRobot(world, description, channel, settings.blind, say)
+        stack.enter_context(closing(self.robot))
         if settings.window:
             # Importing the viewer loads GL, which a run without a window must not need.
             from rpl_sim2sim.sim.viewer import Viewer
 
-            displays.append(stack.enter_context(closing(Viewer(world))))
-        pacer = Pacer(description.control_period_s)
+            self._displays.append(
+                stack.enter_context(closing(Viewer(world, description.depth, self.window_keys.append)))
+            )
+        self._pacer = Pacer(description.control_period_s) if settings.lockstep else None
 
-        def after_step() -> None:
-            for display in displays:
-                display.show(robot.depth_m)
-            if settings.window and settings.lockstep:
-                pacer.wait()
+    def show(self, paced: bool) -> None:
+        """With `paced`, lockstep goes no faster than real time."""
+        for display in self._displays:
+            display.show(self.robot.depth_m)
+        if paced and self._pacer:
+            self._pacer.wait()
 
-        trial = Trial(robot, settings.direction, settings.speed_m_s, after_step)
-        for index in range(settings.trials):
-            yield trial.run(np.random.default_rng([settings.seed, index]))
+
+def run_trials(
+    settings: Settings, speed_m_s: float, trials: int, seed: int, say: Callable[[str], None]
+) -> Iterator[Outcome]:
+    with ExitStack() as stack:
+        simulation = Simulation(settings, stack, say)
+        trial = Trial(simulation.robot, settings.direction, speed_m_s, lambda: simulation.show(paced=settings.window))
+        for index in range(trials):
+            yield trial.run(np.random.default_rng([seed, index]))
+
+
+def run_driven(settings: Settings, say: Callable[[str], None]) -> None:
+    """Runs until interrupted."""
+    with ExitStack() as stack:
+        simulation = Simulation(settings, stack, say)
+        robot, world = simulation.robot, simulation.robot.world
+        # A policy process started from here has the terminal.
+        terminal = None if settings.channel is None else stack.enter_context(closing(Terminal()))
+        start = (settings.course.middle_x_m(0), 0.0, FACING_RAD[settings.direction], robot.description.joints)
+        world.hang(*start)
+        say(f"keys in {'the window or here' if terminal else 'the window'}: {BAND_HELP}")
+        while True:
+            keys = [simulation.window_keys.popleft() for _ in range(len(simulation.window_keys))]
+            for key in keys + (terminal.keys() if terminal else []):
+                if key == "9" and world.is_hanging:
+                    world.release()
+                    say("released")
+                elif key == "9":
+                    world.hang(*start)
+                    say("hanging")
+                elif key in ("7", "8") and world.is_hanging:
+                    say(f"the band holds the pelvis at {world.lift(BAND_STEP_M if key == '7' else -BAND_STEP_M):.3f} m")
+            robot.advance(Remote())
+            simulation.show(paced=True)
 
 
 @contextmanager
-def _policy_process(policy: Path, channel: Channel) -> Iterator[Callable[[], None]]:
-    """Yields a check that it is still alive."""
-    options = ["--lockstep", "--quiet", f"--channel={channel.number}", f"--policy={policy}"]
-    # In a session of its own it misses the terminal's Ctrl-C, and ends when the sim does.
+def _policy_process(settings: Settings, channel: Channel) -> Iterator[Callable[[], None]]:
+    """Yields a check that it is still alive. It ends by itself when the sim does."""
+    options = ["--lockstep", f"--channel={channel.number}", f"--policy={settings.policy}", *settings.policy_options]
     process = subprocess.Popen(
-        [sys.executable, "-m", "rpl_sim2sim", "policy", *options], stdout=subprocess.DEVNULL, start_new_session=True
+        [sys.executable, "-m", "rpl_sim2sim", "policy", *options],
+        stdout=subprocess.DEVNULL,
+        # Unless it needs the terminal, keep it from the terminal's Ctrl-C.
+        start_new_session="--unattended" in options,
     )
 
     def check() -> None:
@@ -105,5 +148,5 @@ def _policy_process(policy: Path, channel: Channel) -> Iterator[Callable[[], Non
         try:
             process.wait(POLICY_EXIT_S)
         except subprocess.TimeoutExpired:
-            process.kill()
+            process.terminate()
             process.wait()

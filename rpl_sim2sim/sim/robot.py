@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Callable
 
 import numpy as np
 
@@ -11,14 +12,14 @@ from rpl_sim2sim.policy.description import PolicyDescription
 from rpl_sim2sim.sim.cameras import DepthCameras
 from rpl_sim2sim.sim.world import TIMESTEP_S, World
 from rpl_sim2sim.transport.channel import Channel
-from rpl_sim2sim.transport.dds import RobotLink
+from rpl_sim2sim.transport.far import FarLink
 from rpl_sim2sim.transport.frames import DepthFrames
 from rpl_sim2sim.transport.lockstep import NO_MESSAGE, Baton, await_delivery
 from rpl_sim2sim.transport.messages import MotorCommand, Remote, fingerprint
 from rpl_sim2sim.transport.timing import ChangeWatch, Pacer
 
 BLIND_DEPTH_M = 1.0
-SILENT_POLICY_S = 0.1
+SILENT_POLICY_S = 0.08
 
 
 class SimulatedRobot:
@@ -27,7 +28,7 @@ class SimulatedRobot:
         self.command = MotorCommand.damping()
         self.depth_m = np.full(description.depth_shape, BLIND_DEPTH_M, np.float32)
         self._channel = channel
-        self._link = RobotLink(channel)
+        self._link = FarLink(channel)
         self._frames = DepthFrames(channel, description.depth_shape)
         self._cameras = None if blind else DepthCameras(world.model, description.cameras, description.depth)
         self._physics_steps = round(description.control_period_s / TIMESTEP_S)
@@ -82,8 +83,11 @@ class LockstepRobot(SimulatedRobot):
 class RealTimeRobot(SimulatedRobot):
     """Like the real one, it does not wait. Unlike it, it goes to damping when commands stop."""
 
-    def __init__(self, world: World, description: PolicyDescription, channel: Channel, blind: bool) -> None:
+    def __init__(
+        self, world: World, description: PolicyDescription, channel: Channel, blind: bool, say: Callable[[str], None]
+    ) -> None:
         super().__init__(world, description, channel, blind)
+        self._say = say
         self._pacer, self._watch = Pacer(TIMESTEP_S), ChangeWatch()
         self._photographer = ThreadPoolExecutor(1)
         self._frame: Future[None] | None = None
@@ -97,6 +101,8 @@ class RealTimeRobot(SimulatedRobot):
             self._link.publish(self.world.state, remote, self.world.data.time)
             command = self._link.read_command()
             alive = self._watch.age_s(command) < SILENT_POLICY_S and np.isfinite(command).all()
+            if self.command.is_stiff and not alive:
+                self._say("damping: no valid commands are arriving")
             self.command = command if alive else MotorCommand.damping()
             self.world.step(self.command)
             self._pacer.wait()

@@ -9,6 +9,7 @@ import numpy as np
 
 from rpl_sim2sim.errors import InputError
 from rpl_sim2sim.policy.depth import Camera, DepthFormat
+from rpl_sim2sim.sim.cameras import depth_picture
 from rpl_sim2sim.sim.rays import cast, pixel_rays
 from rpl_sim2sim.sim.world import World
 
@@ -50,12 +51,10 @@ class Video:
         self._steps += 1
         if self._steps % STEPS_PER_FRAME:
             return
-        picture = self._scene()
-        nearness = 0.5 - self._format.scale(depth_m.clip(self._format.near_m, self._format.far_m))
-        insets = np.concatenate(np.pad(nearness[:, ::INSET_SHRINK, ::INSET_SHRINK], ((0, 0), (1, 1), (1, 1))), axis=0)
-        insets = insets[:ROWS, :COLUMNS]
-        picture[: insets.shape[0], : insets.shape[1]] = insets[..., None]
-        self._encoder.send((255 * picture.clip(0, 1)).astype(np.uint8))
+        picture = (255 * self._scene().clip(0, 1)).astype(np.uint8)
+        inset = depth_picture(depth_m, self._format)[::INSET_SHRINK, ::INSET_SHRINK][:ROWS, :COLUMNS]
+        picture[: inset.shape[0], : inset.shape[1]] = inset
+        self._encoder.send(picture)
 
     def _scene(self) -> np.ndarray:
         world = self._world

@@ -22,6 +22,7 @@ HANGING_HEIGHT_M = 0.765
 """Of the pelvis in the band: the default pose's soles are a centimetre off the ground."""
 FALLEN_HEIGHT_M = 0.35
 FALLEN_GRAVITY_Z = -0.6
+BAND_HEIGHTS_M = (0.6, 1.3)
 BAND_STIFFNESS = np.array([5000.0] * 3 + [300.0] * 3)
 BAND_DAMPING = np.array([300.0] * 3 + [3.0] * 3)
 
@@ -69,6 +70,16 @@ class World:
         for joint in joints:
             self.data.joint(joint.name).qpos = joint.default_rad
         mujoco.mj_forward(self.model, self.data)
+
+    @property
+    def is_hanging(self) -> bool:
+        return self._band_pose is not None
+
+    def lift(self, change_m: float) -> float:
+        """Shorten the band. Returns the height that it then pulls the pelvis to."""
+        assert self._band_pose is not None
+        self._band_pose[2] = np.clip(self._band_pose[2] + change_m, *BAND_HEIGHTS_M)
+        return float(self._band_pose[2])
 
     def release(self) -> None:
         self._band_pose = None

@@ -1,41 +1,66 @@
-"""A channel is the private meeting place of one sim and one policy: DDS ports, and files in shared memory."""
+"""A channel is the meeting place of one robot or sim and one policy: DDS ports, and files in shared memory."""
 
 from __future__ import annotations
 
 import fcntl
 import os
+import socket
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
 from rpl_sim2sim.errors import InputError, LinkError
 
+LOOPBACK = "lo"
 CHANNELS = 200
 AUTOMATIC_CHANNELS = range(100, CHANNELS)
 """Those that `demo` and `score` pick from."""
 
+# The domain is always 0, so a port base of their own is what keeps pairs apart, and away from any robot.
+_LOOPBACK_ONLY = """<CycloneDDS><Domain Id="any">
+<General><Interfaces><NetworkInterface name="lo"/></Interfaces><AllowMulticast>false</AllowMulticast></General>
+<Discovery><ParticipantIndex>auto</ParticipantIndex><Ports><Base>{port_base}</Base></Ports>
+<Peers><Peer Address="127.0.0.1"/></Peers></Discovery>
+</Domain></CycloneDDS>"""
+
 
 @dataclass(frozen=True)
 class Channel:
-    number: int
+    number: int = 0
+    interface: str = LOOPBACK
+    """Any other is a real robot's, on Unitree's standard ports. It has one channel, whatever the number."""
+
+    def __post_init__(self) -> None:
+        known = [name for _, name in socket.if_nameindex()]
+        if self.interface not in known:
+            raise InputError(f"there is no network interface {self.interface!r}; this machine has {', '.join(known)}")
+
+    def __str__(self) -> str:
+        if self.interface == LOOPBACK:
+            return f"channel {self.number} (DDS domain 0 on lo, port base {self._port_base})"
+        return f"interface {self.interface} (DDS domain 0)"
 
     @property
-    def port_base(self) -> int:
+    def _port_base(self) -> int:
         return 20000 + 50 * self.number
+
+    @property
+    def dds_config(self) -> str | None:
+        return _LOOPBACK_ONLY.format(port_base=self._port_base) if self.interface == LOOPBACK else None
 
     def path(self, name: str) -> Path:
         folder = Path("/dev/shm") / f"rpl-{os.getuid()}"
         folder.mkdir(mode=0o700, exist_ok=True)
-        return folder / f"{self.number}-{name}"
+        return folder / f"{self.number if self.interface == LOOPBACK else self.interface}-{name}"
 
     def claim(self, role: str) -> BinaryIO:
-        """Be the channel's only sim or policy until the returned file is closed, or this process ends in any way."""
-        lock = self.path(f"{role}.lock").open("ab")
+        """Be the only one in this role until the returned file is closed, or this process ends in any way."""
+        lock = self.path(f"{role.replace(' ', '-')}.lock").open("ab")
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             lock.close()
-            raise InputError(f"a {role} is already running on channel {self.number}; pick another --channel") from None
+            raise InputError(f"a {role} is already running on {self}") from None
         return lock
 
 
@@ -43,8 +68,9 @@ def claim_free_channel() -> tuple[Channel, BinaryIO]:
     """A channel that nobody is on, and the sim's claim to it."""
     for channel in map(Channel, AUTOMATIC_CHANNELS):
         try:
+            claim = channel.claim("sim")
             channel.claim("policy").close()
-            return channel, channel.claim("sim")
         except InputError:
             continue
+        return channel, claim
     raise LinkError(f"all {len(AUTOMATIC_CHANNELS)} automatic channels are in use")

@@ -75,6 +75,6 @@ def await_delivery(read: Callable[[], Messages], sent: int, channel: Channel) ->
     deadline_s = time.monotonic() + DELIVERY_TIMEOUT_S
     while fingerprint(*(messages := read())) != sent:
         if time.monotonic() > deadline_s:
-            raise LinkError(f"nothing arrives over DDS (domain 0, interface lo, port base {channel.port_base})")
+            raise LinkError(f"nothing arrives on {channel}")
         time.sleep(1e-4)
     return messages

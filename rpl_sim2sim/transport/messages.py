@@ -16,6 +16,8 @@ MOTOR_JOINTS = (
     *(f"{side}_{joint}_joint" for side in ("left", "right") for joint in _ARM),
 )
 DAMPING_NM_S_RAD = 2.0
+ROBOT_VARIANT = 5
+"""Unitree's `mode_machine` for the G1 with 29 joints, revision 1.0."""
 
 
 class RobotState(NamedTuple):
@@ -56,9 +58,19 @@ class Button(enum.IntFlag):
     """Bits of Unitree's remote."""
 
     NONE = 0
+    R1 = 1 << 0
+    L1 = 1 << 1
     START = 1 << 2
     SELECT = 1 << 3
     R2 = 1 << 4
+    A = 1 << 8
+    B = 1 << 9
+    X = 1 << 10
+    Y = 1 << 11
+    UP = 1 << 12
+    RIGHT = 1 << 13
+    DOWN = 1 << 14
+    LEFT = 1 << 15
 
 
 class Remote(NamedTuple):

@@ -5,9 +5,12 @@ from __future__ import annotations
 import time
 from typing import Any
 
+import numpy as np
+
 from rpl_sim2sim.transport.messages import fingerprint
 
 MAX_BACKLOG_S = 0.02
+LATENESS_BIN_S, LATENESS_BINS = 5e-5, 20_000
 
 
 class Pacer:
@@ -16,13 +19,21 @@ class Pacer:
     def __init__(self, period_s: float) -> None:
         self._period_s = period_s
         self._due_s = time.monotonic()
+        self._late_counts = np.zeros(LATENESS_BINS, int)
 
     def wait(self) -> None:
         now_s = time.monotonic()
         self._due_s += self._period_s
-        if now_s - self._due_s > MAX_BACKLOG_S:
-            self._due_s = now_s
         time.sleep(max(self._due_s - now_s, 0.0))
+        late_s = time.monotonic() - self._due_s
+        self._late_counts[min(int(late_s / LATENESS_BIN_S), LATENESS_BINS - 1)] += 1
+        if late_s > MAX_BACKLOG_S:
+            self._due_s += late_s
+
+    def lateness(self) -> str:
+        steps = self._late_counts.cumsum()
+        median, p99, worst = 1e3 * LATENESS_BIN_S * (1 + np.searchsorted(steps, steps[-1] * np.array([0.5, 0.99, 1])))
+        return f"at most {median:.2f} ms at the median, {p99:.2f} ms at p99 and {worst:.2f} ms in all {steps[-1]} steps"
 
 
 class ChangeWatch:

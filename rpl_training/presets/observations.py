@@ -41,7 +41,7 @@ _expert_groups = {
 }
 expert = ObservationManagerCfg({**_expert_groups, "state": ObsGroupCfg({**_frame, **_hidden})}, clip_observations=5.0)
 
-FRONT_AND_BACK = {
+FRONT_AND_BACK: dict[str, dict[str, Any]] = {
     "front": {"body": "torso_link", "position_m": (0.135, 0.06, 0.02), "yaw_deg": 0.0, "pitch_down_deg": 75.0},
     "back": {"body": "torso_link", "position_m": (-0.125, -0.06, 0.02), "yaw_deg": 180.0, "pitch_down_deg": 75.0},
 }

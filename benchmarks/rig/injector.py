@@ -1,0 +1,58 @@
+"""`FD ARGUMENTS...` runs rpl-sim2sim, and carries out the orders that arrive on a pipe, one per line."""
+
+from __future__ import annotations
+
+import ctypes
+import os
+import sys
+import threading
+from typing import Any
+from unittest.mock import patch
+
+import numpy as np
+
+from benchmarks.rig.virtual_pad import VirtualPad
+from rpl_sim2sim.cli import main
+
+ACT = "rpl_sim2sim.policy.network.Network.act"
+ROBOT = "rpl_sim2sim.sim.robot.SimulatedRobot"
+
+
+def _hang_once(*_: Any) -> Any:
+    patch.stopall()
+    # PyDLL keeps the interpreter's lock, so no Python thread can step in.
+    ctypes.PyDLL(None).sleep(1)
+    return np.zeros(29)
+
+
+def _change_state(**fields: list[float]) -> None:
+    from rpl_sim2sim.sim.world import World
+
+    real: Any = vars(World)["state"]
+    changed = {name: np.array(values) for name, values in fields.items()}
+    patch.object(World, "state", property(lambda world: real.fget(world)._replace(**changed))).start()
+
+
+def obey(descriptor: int) -> None:
+    pads: list[VirtualPad] = []
+    orders: dict[str, Any] = {
+        "nan-action": patch(ACT, lambda *_: np.full(29, np.nan)).start,
+        "exception": patch(ACT, side_effect=RuntimeError("injected")).start,
+        "hang": patch(ACT, _hang_once).start,
+        "nan-state": lambda: _change_state(angular_velocity_b=[np.nan, 0, 0]),
+        "fall": lambda: _change_state(quat_wxyz=[0.7071, 0, 0.7071, 0]),
+        "no-depth": patch(f"{ROBOT}._take_frame", lambda *_: None).start,
+        "empty-depth": patch(f"{ROBOT}._take_frame", lambda robot, _: robot._frames.write(0.0)).start,
+        "mend": patch.stopall,
+        "plug": lambda: pads.append(VirtualPad()),
+        "pad": lambda control, value: pads[-1].set(control, float(value)),
+        "unplug": lambda: pads.pop().unplug(),
+    }
+    for line in os.fdopen(descriptor):
+        order, *arguments = line.split()
+        orders[order](*arguments)
+
+
+if __name__ == "__main__":
+    threading.Thread(target=obey, args=(int(sys.argv[1]),), daemon=True).start()
+    sys.exit(main(sys.argv[2:]))

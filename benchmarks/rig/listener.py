@@ -1,0 +1,17 @@
+"""`CHANNEL` prints what a robot there would be told, each time that changes between silent, stiff and damping."""
+
+from __future__ import annotations
+
+import sys
+import time
+
+from rpl_sim2sim.transport.channel import Channel
+from rpl_sim2sim.transport.far import FarLink
+
+link, last = FarLink(Channel(int(sys.argv[1]))), ""
+while True:
+    command = link.read_command()
+    kind = "stiff" if command.is_stiff else "damping" if command.kd.any() else "silent"
+    if kind != last:
+        print(last := kind, file=sys.stderr, flush=True)
+    time.sleep(0.002)

@@ -1,0 +1,43 @@
+"""The keyboard as a remote. A terminal reports no key releases, so speeds are set in steps and stay."""
+
+from __future__ import annotations
+
+from typing import Iterable
+
+import numpy as np
+
+from rpl_sim2sim.transport.messages import Button, Remote
+
+STICK_STEP = 0.1
+HOLD_STEPS = 4
+"""How many control steps a key press holds its button."""
+BUTTONS = {
+    "g": Button.START,
+    "x": Button.SELECT,
+    "r": Button.R2,
+    **{name: Button[name.upper()] for name in ("up", "down", "left", "right")},
+    "f": Button.R1,
+    "b": Button.L1,
+    **dict(zip("1234", (Button.A, Button.B, Button.X, Button.Y))),
+}
+STICKS = {"a": (0, -1), "d": (0, 1), "w": (1, 1), "s": (1, -1), "q": (2, -1), "e": (2, 1)}
+
+
+class Keyboard:
+    def __init__(self) -> None:
+        self._notches = np.zeros(3)
+        self._steps_left: dict[Button, int] = {}
+
+    def read(self, keys: Iterable[str], walking: bool) -> Remote:
+        self._steps_left = {button: steps - 1 for button, steps in self._steps_left.items() if steps > 1}
+        for key in keys:
+            if key in BUTTONS:
+                self._steps_left[BUTTONS[key]] = HOLD_STEPS
+            elif key in STICKS:
+                stick, sign = STICKS[key]
+                self._notches[stick] += sign
+            elif key == " ":
+                self._notches[:] = 0
+        # A speed set earlier must not be waiting when the robot next walks.
+        self._notches[:] = self._notches.clip(-1 / STICK_STEP, 1 / STICK_STEP) if walking else 0
+        return Remote(sum(self._steps_left), *self._notches * STICK_STEP)

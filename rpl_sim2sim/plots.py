@@ -1,0 +1,72 @@
+"""Pictures of a course and of a recording."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from rpl_sim2sim.course.sections import Course
+from rpl_sim2sim.policy.recording import MODES, load_recording
+from rpl_sim2sim.transport.messages import MOTOR_JOINTS, RobotState
+
+WOOD: dict[str, Any] = {"facecolor": "#c29e70", "edgecolor": "#5c4830", "linewidth": 0.5}
+PLOTTED_JOINTS = ("left_knee_joint", "right_knee_joint", "waist_yaw_joint", "left_elbow_joint")
+DEPTH_SAMPLES = 8
+LABELLED_SECTIONS = 40
+
+
+def draw_course(course: Course, path: Path) -> None:
+    length_m, base_z_m = course.joints_x_m[-1], min(course.joints_z_m) - 0.4
+    figure = Figure(figsize=(float(np.clip(length_m * 0.7, 8, 40)), 5), layout="constrained")
+    side = figure.add_subplot(2, 1, 1, ylabel="z (m)", aspect="equal")
+    top = figure.add_subplot(2, 1, 2, xlabel="x (m)", ylabel="y (m)", aspect="equal", sharex=side)
+    square = np.array([[-1, 1, 1, -1], [-1, -1, 1, 1]])
+    for (x_m, y_m, z_m), (half_x_m, half_y_m, half_z_m), (w, _, y, _) in course.boxes(base_z_m):
+        # A course's boxes are turned about y at most.
+        cos, sin = w * w - y * y, 2 * w * y
+        outline_m = [[cos, sin], [-sin, cos]] @ (square * [[half_x_m], [half_z_m]]) + [[x_m], [z_m]]
+        side.fill(*outline_m, **WOOD)
+        top.fill(outline_m[0, [3, 2, 2, 3]], y_m + half_y_m * square[1], **WOOD)
+    for index, section in enumerate(course.sections[:LABELLED_SECTIONS]):
+        place = (course.middle_x_m(index), max(course.joints_z_m) + 0.15)
+        side.annotate(f"{index + 1}\n{section.kind}", place, ha="center", fontsize=8)
+    side.set_ylim(base_z_m, max(course.joints_z_m) + 0.9)
+    figure.savefig(path, dpi=110, format="png", bbox_inches="tight")
+
+
+def draw_recording(recording: Path, path: Path) -> None:
+    description, steps = load_recording(recording)
+    figure = Figure(figsize=(12, 11), layout="constrained")
+    mode = figure.add_subplot(5, 1, 1)
+    velocity, tilt, joints = (figure.add_subplot(5, 1, row, sharex=mode) for row in (2, 3, 4))
+    time_s = steps["time_s"]
+    mode.step(time_s, steps["mode"], where="post")
+    mode.set_yticks(range(len(MODES)), [each.name.lower() for each in MODES])
+    velocity.plot(time_s, steps["velocity_command"], label=["forward (m/s)", "leftward (m/s)", "yaw rate (rad/s)"])
+    velocity.plot(time_s, steps["base_height_command_m"], label="base height (m)")
+    gravity_b = RobotState(*(steps[name].T for name in RobotState._fields)).gravity_b
+    tilt.plot(time_s, np.degrees(np.arcsin(gravity_b[:2].clip(-1, 1))).T, label=["forward", "leftward"])
+    for name in PLOTTED_JOINTS:
+        (line,) = joints.plot(time_s, steps["joint_position_rad"][:, MOTOR_JOINTS.index(name)], label=name)
+        target_rad = np.where(steps["kp"].any(axis=1), steps["target_rad"][:, MOTOR_JOINTS.index(name)], np.nan)
+        joints.plot(time_s, target_rad, ":", color=line.get_color(), linewidth=0.8)
+    for axes, label in ((velocity, "command"), (tilt, "pelvis tilt (deg)"), (joints, "angle, target dotted (rad)")):
+        axes.set_ylabel(label)
+        axes.legend(loc="upper left", fontsize=8)
+    joints.set_xlabel("time (s)")
+
+    picked = np.linspace(0, len(steps) - 1, DEPTH_SAMPLES).astype(int)
+    depth, (rows, columns) = figure.add_subplot(5, 1, 5), description.depth.input_size
+    depth.imshow(
+        np.hstack([np.vstack(frame) for frame in steps["depth"][picked]]).astype(float),
+        cmap="gray_r",
+        vmin=-0.5,
+        vmax=0.5,
+    )
+    depth.set_xticks((np.arange(DEPTH_SAMPLES) + 0.5) * columns, [f"{time_s[index]:.1f} s" for index in picked])
+    names = [camera.name.replace("$", r"\$") for camera in description.cameras]
+    depth.set_yticks((np.arange(len(names)) + 0.5) * rows, names)
+    figure.savefig(path, dpi=100, format="png")

@@ -1,0 +1,53 @@
+"""Teleoperation targets on their way to the policy process: named numbers, as datagrams on a local socket."""
+
+from __future__ import annotations
+
+import json
+import math
+import socket
+import time
+from contextlib import suppress
+from typing import Mapping
+
+from rpl_sim2sim.transport.channel import Channel
+
+LIFETIME_S = 0.5
+
+
+def send_targets(channel: Channel, targets: Mapping[str, float]) -> bool:
+    """Whether a policy process was there to take them. Never waits."""
+    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM | socket.SOCK_NONBLOCK) as sender:
+        try:
+            sender.sendto(json.dumps(targets, allow_nan=False).encode(), str(channel.path("targets")))
+        except (FileNotFoundError, ConnectionError, BlockingIOError):
+            return False
+    return True
+
+
+class TargetInbox:
+    def __init__(self, channel: Channel) -> None:
+        channel.path("targets").unlink(missing_ok=True)
+        self._socket = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM | socket.SOCK_NONBLOCK)
+        self._socket.bind(str(channel.path("targets")))
+        self._newest: dict[str, float] = {}
+        self._received_s = 0.0
+
+    def read(self) -> tuple[dict[str, float], bool]:
+        """The targets in force, and whether the last have just expired."""
+        with suppress(BlockingIOError):
+            while True:
+                self._accept(self._socket.recv(1 << 14))
+        expired = bool(self._newest) and time.monotonic() - self._received_s > LIFETIME_S
+        if expired:
+            self._newest = {}
+        return self._newest, expired
+
+    def _accept(self, packet: bytes) -> None:
+        """A malformed packet counts as none."""
+        with suppress(ValueError, TypeError, AttributeError, OverflowError):
+            targets = {name: float(value) for name, value in json.loads(packet).items()}
+            if all(map(math.isfinite, targets.values())):
+                self._newest, self._received_s = targets, time.monotonic()
+
+    def close(self) -> None:
+        self._socket.close()
