@@ -11,14 +11,13 @@ from rpl_sim2sim.errors import InputError
 from rpl_sim2sim.policy.depth import Camera, DepthFormat
 from rpl_sim2sim.sim.cameras import depth_picture
 from rpl_sim2sim.sim.rays import cast, pixel_rays
-from rpl_sim2sim.sim.world import World
+from rpl_sim2sim.sim.world import SKY_RGB, World
 
 ROWS, COLUMNS = 368, 640
 STEPS_PER_FRAME = 2
 EYE = Camera("follower", "world", position_m=(1.0, -2.6, 0.8), yaw_deg=108.0, pitch_down_deg=19.0)
 LIGHT_M = np.array([-3.0, -4.0, 8.0])
 """Like the eye's position, this is from the followed point."""
-SKY = np.array([0.87, 0.91, 0.96])
 INSET_SHRINK = 2
 _GIF_FILTER = "fps=10,scale=480:-1:flags=area,split[a][b];[a]palettegen=32[p];[b][p]paletteuse=dither=none"
 ENCODINGS = {
@@ -68,7 +67,7 @@ class Video:
         from_light_m = eye_m + hits.distance[hit, None] * self._directions[hit] - light_m
         lit = cast(world.model, world.data, light_m, from_light_m, cutoff_m=25.0).distance > 0.998
         facing = (hits.normal[hit] @ LIGHT_M / np.linalg.norm(LIGHT_M)).clip(min=0)
-        picture = np.tile(SKY, (ROWS * COLUMNS, 1))
+        picture = np.tile(SKY_RGB, (ROWS * COLUMNS, 1))
         picture[hit] = self._colours[hits.geom[hit]] * (0.5 + facing * (0.2 + 0.5 * lit))[:, None]
         return picture.reshape(ROWS, COLUMNS, 3)
 

@@ -33,6 +33,8 @@ class Viewer:
         camera = self._window.cam
         camera.type, camera.trackbodyid = mujoco.mjtCamera.mjCAMERA_TRACKING, world.model.body("pelvis").id
         camera.distance, camera.azimuth, camera.elevation = 3.2, 110.0, -18.0
+        # Any text also turns the depth test off, without which the course would be drawn over the pictures.
+        self._window.set_texts((None, mujoco.mjtGridPos.mjGRID_TOPLEFT, "Below: what the depth cameras see", None))
         self._shown_m: np.ndarray | None = None
 
     def show(self, depth_m: np.ndarray) -> None:

@@ -22,6 +22,7 @@ HANGING_HEIGHT_M = 0.765
 """Of the pelvis in the band: the default pose's soles are a centimetre off the ground."""
 FALLEN_HEIGHT_M = 0.35
 FALLEN_GRAVITY_Z = -0.6
+SKY_RGB = (0.87, 0.91, 0.96)
 BAND_HEIGHTS_M = (0.6, 1.3)
 BAND_STIFFNESS = np.array([5000.0] * 3 + [300.0] * 3)
 BAND_DAMPING = np.array([300.0] * 3 + [3.0] * 3)
@@ -49,6 +50,8 @@ class World:
         add_payload_bodies(spec, payload_kg / 2)
         add_terrain(spec, course.boxes(min(course.joints_z_m) - COURSE_DEPTH_M))
         spec.worldbody.add_light(dir=[0.3, 0.4, -1], type=mujoco.mjtLightType.mjLIGHT_DIRECTIONAL, castshadow=False)
+        sky = {"type": mujoco.mjtTexture.mjTEXTURE_SKYBOX, "builtin": mujoco.mjtBuiltin.mjBUILTIN_FLAT}
+        spec.add_texture(name="sky", rgb1=SKY_RGB, rgb2=SKY_RGB, width=8, height=48, **sky)
         spec.option.timestep = TIMESTEP_S
         spec.option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
         self.model = model = spec.compile()
