@@ -7,14 +7,24 @@ import json
 import os
 import signal
 import sys
-from dataclasses import asdict
+from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Callable, Sequence
 
 from rpl_sim2sim.arguments import number, run_command
 from rpl_sim2sim.assets import STUDENT
 from rpl_sim2sim.errors import InputError, LinkError
+from rpl_sim2sim.sim.conditions import NOMINAL, Conditions
 from rpl_sim2sim.transport.channel import CHANNELS, LOOPBACK, Channel
+
+CONDITION_OPTIONS = {
+    "--payload": ("payload_kg", 0, 20, "KG", "mass, split between the hands"),
+    "--friction": ("friction", 0.05, 2, "MU", "of the course"),
+    "--action-delay": ("action_delay_s", 0, 0.1, "S", "until a command reaches the motors"),
+    "--motor-strength": ("motor_strength", 0.1, 2, "SHARE", "scales torques and their limits"),
+    "--camera-error": ("camera_error_deg", -20, 20, "DEG", "pitches the cameras further down"),
+    "--push": ("push_m_s", 0, 3, "M_S", "a shove in a random direction, every 3 s of a trial"),
+}
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -43,11 +53,21 @@ def build_parser() -> argparse.ArgumentParser:
         add = sub.add_argument
         add("--course", default="gentle", metavar="NAME_OR_FILE", help="gentle (the default), paper or a TOML file")
         add("--direction", default="forward", choices=("forward", "backward", "left", "right"))
-        add("--payload", type=number(float, 0, 20), default=0.0, metavar="KG", help="mass, split between the hands")
+        for flag, (field, low, high, unit, summary) in CONDITION_OPTIONS.items():
+            default = getattr(NOMINAL, field)
+            add(
+                flag,
+                dest=field,
+                type=number(float, low, high),
+                default=default,
+                metavar=unit,
+                help=f"{summary} (default {default:g})",
+            )
         add("--speed", type=number(float, 0.1, 1.0), default=0.7, metavar="M_S", help="the autopilot's (default 0.7)")
         add("--trials", type=number(int, 1, 10000), default=trials, metavar="N", help="default %(default)s")
         add("--seed", type=number(int, 0), default=0, metavar="N", help="of the starting poses (default 0)")
         add("--blind", action="store_true", help="feed the policy a constant depth image")
+        add("--gait", action="store_true", help="also measure clearance, foot force and time at limits")
         add("--json", action="store_true", help="print the result as one JSON object")
     demo.add_argument("--drive", action="store_true", help="drive with a pad or the keyboard instead")
     sim.add_argument("--autopilot", dest="drive", action="store_false", help="run trials instead of being driven")
@@ -63,6 +83,10 @@ def build_parser() -> argparse.ArgumentParser:
             place.add_argument("--interface", default=LOOPBACK, help="a REAL robot's network interface, such as eth0")
     for sub in (demo, policy):
         sub.add_argument("--record", type=Path, metavar="FILE", help="save state, commands and depth, for `plot`")
+    for sub in (demo, score, policy):
+        summary = "added to the trained delay, in whole frames; negative makes up for a slow camera"
+        sub.add_argument("--depth-delay", type=number(float, -1, 1), default=0.0, metavar="S", help=summary)
+    score.add_argument("--failure-videos", type=Path, metavar="FOLDER", help="film the last 4 s of each failed trial")
     policy.add_argument("--transport", default="far", choices=("far", "sdk2py"), help="the DDS binding (default far)")
     policy.add_argument("--unattended", action="store_true", help="obey only the remote on DDS, and print nothing")
     cameras.add_argument("sources", nargs="+", metavar="CAMERA=KIND:WHICH", help="such as front=zed:12345678")
@@ -70,15 +94,15 @@ def build_parser() -> argparse.ArgumentParser:
     plot.add_argument("file")
     for sub in (course, plot):
         sub.add_argument("--output", type=Path, metavar="PNG", help="default: its name with .png, in this folder")
-    demo.set_defaults(lockstep=True, channel=None)
-    sim.set_defaults(record=None)
+    demo.set_defaults(lockstep=True, channel=None, failure_videos=None)
+    sim.set_defaults(record=None, failure_videos=None, depth_delay=0.0)
     score.set_defaults(lockstep=True, channel=None, headless=True, video=None, drive=False, record=None)
     return parser
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    # These end a process as cleanly as Ctrl-C does.
-    for stop in (signal.SIGTERM, signal.SIGHUP):
+    # All end a process cleanly. A script's background job would otherwise ignore Ctrl-C.
+    for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(stop, signal.default_int_handler)
     # BLAS's threads would spin between the small products here, on cores that the other process needs.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -97,20 +121,26 @@ def _policy(options: argparse.Namespace) -> None:
         raise InputError("a real robot does not wait: --lockstep cannot go with --interface")
     channel = Channel(options.channel, options.interface)
     settings = Settings(channel, options.transport, options.lockstep, options.unattended, options.record)
-    run_policy(Network(options.policy), settings, (lambda _: None) if options.unattended else _voice("policy"))
+    network = Network(options.policy)
+    network.description = network.description.with_depth_delay(options.depth_delay)
+    run_policy(network, settings, (lambda _: None) if options.unattended else _voice("policy"))
 
 
 def _simulate(options: argparse.Namespace) -> None:
     from rpl_sim2sim.course.file import load_course
+    from rpl_sim2sim.policy.network import Network
     from rpl_sim2sim.policy.recording import refuse_existing
-    from rpl_sim2sim.sim.process import Settings, run_driven, run_trials
+    from rpl_sim2sim.sim.process import Settings, run_driven
+    from rpl_sim2sim.sim.scoring import Plan, score
 
     window = not options.headless and bool(os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"))
     if options.video and not options.lockstep:
         raise InputError("--video is too slow for real time; add --lockstep")
     if options.command == "demo" and options.drive and not window:
         raise InputError("--drive needs the window, and so a display")
-    policy_options = [] if options.drive else ["--unattended"]
+    conditions = Conditions(**{field.name: getattr(options, field.name) for field in fields(Conditions)})
+    policy_options = [f"--depth-delay={options.depth_delay}", *([] if options.drive else ["--unattended"])]
+    Network(options.policy).description.with_depth_delay(options.depth_delay)
     if options.record:
         refuse_existing(options.record)
         policy_options.append(f"--record={options.record}")
@@ -118,8 +148,7 @@ def _simulate(options: argparse.Namespace) -> None:
         course=load_course(options.course),
         policy=options.policy,
         direction=options.direction,
-        payload_kg=options.payload,
-        blind=options.blind,
+        conditions=conditions,
         lockstep=options.lockstep,
         channel=options.channel,
         policy_options=policy_options,
@@ -130,22 +159,19 @@ def _simulate(options: argparse.Namespace) -> None:
         run_driven(settings, _voice("sim"))
         return
 
-    failures = []
-    for trial, outcome in enumerate(
-        run_trials(settings, options.speed, options.trials, options.seed, _voice("sim")), 1
-    ):
-        where = f"in section {outcome.section} ({outcome.kind}) at {outcome.x_m:.1f} m, after {outcome.time_s:.1f} s"
-        print(f"Trial {trial}: {outcome.result} {where}", file=sys.stderr if options.json else sys.stdout, flush=True)
-        if outcome.result != "completed":
-            failures.append({"trial": trial, **asdict(outcome)})
-    completed = options.trials - len(failures)
+    def report(line: str) -> None:
+        print(line, file=sys.stderr if options.json else sys.stdout, flush=True)
+
+    plan = Plan(options.speed, options.trials, options.seed, options.gait, options.failure_videos)
+    result = score(settings, plan, _voice("sim"), report)
     if options.json:
-        asked = {name: getattr(options, name) for name in ("course", "direction", "payload", "speed", "seed", "blind")}
-        print(json.dumps({**asked, "trials": options.trials, "completed": completed, "failures": failures}))
-    else:
-        print(
-            f"Completed {completed} of {options.trials}: {options.course}, {options.direction}, {options.payload:g} kg"
-        )
+        asked = {name: getattr(options, name) for name in ("course", "direction", "speed", "seed", "depth_delay")}
+        print(json.dumps({**result, **asked, **asdict(conditions)}))
+        return
+    for name, value in result.get("gait", {}).items():
+        print(f"{name}: {value}")
+    task = f"{options.course}, {options.direction}, {options.payload_kg:g} kg"
+    print(f"Completed {result['completed']} of {options.trials}: {task}")
 
 
 def _cameras(options: argparse.Namespace) -> None:

@@ -68,4 +68,4 @@ class Pad:
         held = (
             bit for name, bit in _BUTTONS.items() if pad.get_button(getattr(self._pygame, f"CONTROLLER_BUTTON_{name}"))
         )
-        return Remote(sum(held) + Button.R2 * self._trigger_held, stick("LEFTX"), -stick("LEFTY"), stick("RIGHTX"))
+        return Remote(int(sum(held) + Button.R2 * self._trigger_held), stick("LEFTX"), -stick("LEFTY"), stick("RIGHTX"))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any, Dict, Tuple
 
 from rpl_sim2sim.errors import InputError
@@ -63,6 +63,14 @@ class PolicyDescription:
     def depth_shape(self) -> tuple[int, int, int]:
         """Cameras, rows and columns of a raw depth frame."""
         return (len(self.cameras), *self.depth.camera_size)
+
+    def with_depth_delay(self, extra_s: float) -> PolicyDescription:
+        period_s = self.depth.period_steps * self.control_period_s
+        frames = self.depth.delay_frames + extra_s / period_s
+        if round(frames) < 0 or abs(frames - round(frames)) > 1e-6:
+            least_s = -self.depth.delay_frames * period_s
+            raise InputError(f"the depth delay changes in steps of {period_s:g} s, from {least_s:g} s; got {extra_s:g}")
+        return replace(self, depth=replace(self.depth, delay_frames=round(frames)))
 
     def to_json(self) -> str:
         return json.dumps({"format_version": FORMAT_VERSION, **asdict(self)})

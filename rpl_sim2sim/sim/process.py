@@ -1,4 +1,4 @@
-"""The sim process: the autopilot's trials, or a robot for an operator to drive."""
+"""The sim process: a simulated robot on its channel, and driving it by hand."""
 
 from __future__ import annotations
 
@@ -10,15 +10,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Callable, Iterator, Sequence
 
-import numpy as np
-
 from rpl_sim2sim.course.sections import Course
 from rpl_sim2sim.errors import LinkError
 from rpl_sim2sim.inputs.autopilot import FACING_RAD
 from rpl_sim2sim.inputs.terminal import Terminal
 from rpl_sim2sim.policy.network import Network
+from rpl_sim2sim.sim.conditions import Conditions
 from rpl_sim2sim.sim.robot import LockstepRobot, RealTimeRobot, SimulatedRobot
-from rpl_sim2sim.sim.trial import Outcome, Trial
 from rpl_sim2sim.sim.video import Video
 from rpl_sim2sim.sim.world import World
 from rpl_sim2sim.transport.channel import Channel, claim_free_channel
@@ -36,8 +34,7 @@ class Settings:
     course: Course
     policy: Path
     direction: str
-    payload_kg: float
-    blind: bool
+    conditions: Conditions
     lockstep: bool
     channel: int | None
     """None starts a policy process too, on a free channel and with `policy_options`."""
@@ -51,7 +48,7 @@ class Simulation:
 
     def __init__(self, settings: Settings, stack: ExitStack, say: Callable[[str], None]) -> None:
         description = Network(settings.policy).description
-        world = World(settings.course, settings.payload_kg)
+        world = World(settings.course, settings.conditions)
         self.window_keys: deque[str] = deque(maxlen=16)
         self._displays: list[Any] = []
         if settings.video is not None:
@@ -71,9 +68,9 @@ class Simulation:
         self.robot: SimulatedRobot
         if settings.lockstep:
             baton = stack.enter_context(closing(Baton.await_policy(channel, check_policy)))
-            self.robot = LockstepRobot(world, description, channel, settings.blind, baton)
+            self.robot = LockstepRobot(world, description, channel, baton)
         else:
-            self.robot = RealTimeRobot(world, description, channel, settings.blind, say)
+            self.robot = RealTimeRobot(world, description, channel, say)
         stack.enter_context(closing(self.robot))
         if settings.window:
             # Importing the viewer loads GL, which a run without a window must not need.
@@ -90,16 +87,6 @@ class Simulation:
             display.show(self.robot.depth_m)
         if paced and self._pacer:
             self._pacer.wait()
-
-
-def run_trials(
-    settings: Settings, speed_m_s: float, trials: int, seed: int, say: Callable[[str], None]
-) -> Iterator[Outcome]:
-    with ExitStack() as stack:
-        simulation = Simulation(settings, stack, say)
-        trial = Trial(simulation.robot, settings.direction, speed_m_s, lambda: simulation.show(paced=settings.window))
-        for index in range(trials):
-            yield trial.run(np.random.default_rng([seed, index]))
 
 
 def run_driven(settings: Settings, say: Callable[[str], None]) -> None:

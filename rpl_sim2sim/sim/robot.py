@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
 from typing import Callable
 
 import numpy as np
@@ -23,14 +24,16 @@ SILENT_POLICY_S = 0.08
 
 
 class SimulatedRobot:
-    def __init__(self, world: World, description: PolicyDescription, channel: Channel, blind: bool) -> None:
+    def __init__(self, world: World, description: PolicyDescription, channel: Channel) -> None:
         self.world, self.description = world, description
         self.command = MotorCommand.damping()
         self.depth_m = np.full(description.depth_shape, BLIND_DEPTH_M, np.float32)
         self._channel = channel
         self._link = FarLink(channel)
         self._frames = DepthFrames(channel, description.depth_shape)
-        self._cameras = None if blind else DepthCameras(world.model, description.cameras, description.depth)
+        error_deg = world.conditions.camera_error_deg
+        mounted = [replace(camera, pitch_down_deg=camera.pitch_down_deg + error_deg) for camera in description.cameras]
+        self._cameras = None if world.conditions.blind else DepthCameras(world.model, mounted, description.depth)
         self._physics_steps = round(description.control_period_s / TIMESTEP_S)
         self._control_steps = 0
 
@@ -54,10 +57,8 @@ class SimulatedRobot:
 class LockstepRobot(SimulatedRobot):
     """Time stands still until the policy has answered."""
 
-    def __init__(
-        self, world: World, description: PolicyDescription, channel: Channel, blind: bool, baton: Baton
-    ) -> None:
-        super().__init__(world, description, channel, blind)
+    def __init__(self, world: World, description: PolicyDescription, channel: Channel, baton: Baton) -> None:
+        super().__init__(world, description, channel)
         self._baton = baton
 
     def _advance(self, remote: Remote, frame_due: bool) -> None:
@@ -84,9 +85,9 @@ class RealTimeRobot(SimulatedRobot):
     """Like the real one, it does not wait. Unlike it, it goes to damping when commands stop."""
 
     def __init__(
-        self, world: World, description: PolicyDescription, channel: Channel, blind: bool, say: Callable[[str], None]
+        self, world: World, description: PolicyDescription, channel: Channel, say: Callable[[str], None]
     ) -> None:
-        super().__init__(world, description, channel, blind)
+        super().__init__(world, description, channel)
         self._say = say
         self._pacer, self._watch = Pacer(TIMESTEP_S), ChangeWatch()
         self._photographer = ThreadPoolExecutor(1)

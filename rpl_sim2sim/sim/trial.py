@@ -9,6 +9,7 @@ import numpy as np
 
 from rpl_sim2sim.inputs.autopilot import FACING_RAD, steer
 from rpl_sim2sim.policy.controller import RAMP_S
+from rpl_sim2sim.sim.conditions import PUSH_INTERVAL_S
 from rpl_sim2sim.sim.robot import SimulatedRobot
 from rpl_sim2sim.transport.messages import Button, Remote
 
@@ -32,7 +33,16 @@ class Outcome:
 
 
 class Trial:
-    def __init__(self, robot: SimulatedRobot, direction: str, speed_m_s: float, after_step: Callable[[], None]) -> None:
+    def __init__(
+        self,
+        robot: SimulatedRobot,
+        direction: str,
+        speed_m_s: float,
+        after_step: Callable[[], None],
+        measure: Callable[[], None] | None,
+    ) -> None:
+        """`after_step` follows every control step, and `measure` every physics step of the walk itself."""
+        self._measure = measure
         self._robot, self._direction, self._speed_m_s, self._after_step = robot, direction, speed_m_s, after_step
 
     def run(self, rng: np.random.Generator) -> Outcome:
@@ -43,6 +53,7 @@ class Trial:
         self._start_policy()
 
         started_s = world.data.time
+        world.after_step, pushes = self._measure, 0
         limit_s, result = TIME_ALLOWANCE * (goal_m - start_m) / self._speed_m_s, ""
         while not result:
             time_s = world.data.time - started_s
@@ -53,8 +64,12 @@ class Trial:
             elif world.position_m[0] > goal_m:
                 result = "completed"
             else:
+                if time_s >= (pushes + 1) * PUSH_INTERVAL_S:
+                    world.push(rng.uniform(0, 2 * np.pi))
+                    pushes += 1
                 sticks = steer(course, self._direction, self._speed_m_s, world.position_m, world.yaw_rad)
                 self._step(sticks._replace(buttons=Button.R2 if time_s < BUTTON_S else Button.NONE))
+        world.after_step = None
         index = course.section_index(world.position_m[0])
         return Outcome(result, index + 1, course.sections[index].kind, round(world.position_m[0], 2), round(time_s, 2))
 

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from typing import Sequence
+from collections import deque
+from typing import Callable, Sequence
 
 import mujoco
 import numpy as np
@@ -12,6 +13,7 @@ from rpl_sim2sim.assets import G1_MODEL
 from rpl_sim2sim.course.boxes import Box
 from rpl_sim2sim.course.sections import Course
 from rpl_sim2sim.policy.description import Joint
+from rpl_sim2sim.sim.conditions import NOMINAL, Conditions
 from rpl_sim2sim.sim.payload import add_payload_bodies
 from rpl_sim2sim.transport.messages import MOTOR_JOINTS, MotorCommand, RobotState
 
@@ -28,27 +30,28 @@ BAND_STIFFNESS = np.array([5000.0] * 3 + [300.0] * 3)
 BAND_DAMPING = np.array([300.0] * 3 + [3.0] * 3)
 
 
-def add_terrain(spec: mujoco.MjSpec, boxes: Sequence[Box]) -> None:
+def add_terrain(spec: mujoco.MjSpec, boxes: Sequence[Box], friction: float = Conditions.friction) -> None:
     for box in boxes:
-        # Friction and softness are those of the stock model's foot-floor pairs.
+        # The softness and the default friction are those of the stock model's foot-floor pairs.
         spec.worldbody.add_geom(
             type=mujoco.mjtGeom.mjGEOM_BOX,
             pos=box.centre_m,
             size=box.half_size_m,
             quat=box.quat_wxyz,
             priority=1,
-            friction=[0.8, 0.005, 1e-4],
+            friction=[friction, 0.005, 1e-4],
             solref=[0.01, 1],
             rgba=[0.76, 0.62, 0.44, 1],
         )
 
 
 class World:
-    def __init__(self, course: Course, payload_kg: float = 0.0) -> None:
-        self.course = course
+    def __init__(self, course: Course, conditions: Conditions = NOMINAL) -> None:
+        self.course, self.conditions = course, conditions
+        self.after_step: Callable[[], None] | None = None
         spec = mujoco.MjSpec.from_file(str(G1_MODEL))
-        add_payload_bodies(spec, payload_kg / 2)
-        add_terrain(spec, course.boxes(min(course.joints_z_m) - COURSE_DEPTH_M))
+        add_payload_bodies(spec, conditions.payload_kg / 2)
+        add_terrain(spec, course.boxes(min(course.joints_z_m) - COURSE_DEPTH_M), conditions.friction)
         spec.worldbody.add_light(dir=[0.3, 0.4, -1], type=mujoco.mjtLightType.mjLIGHT_DIRECTIONAL, castshadow=False)
         sky = {"type": mujoco.mjtTexture.mjTEXTURE_SKYBOX, "builtin": mujoco.mjtBuiltin.mjBUILTIN_FLAT}
         spec.add_texture(name="sky", rgb1=SKY_RGB, rgb2=SKY_RGB, width=8, height=48, **sky)
@@ -59,7 +62,8 @@ class World:
 
         joints = [model.joint(name).id for name in MOTOR_JOINTS]
         self._qpos_index, self._dof_index = model.jnt_qposadr[joints], model.jnt_dofadr[joints]
-        self._torque_limit_nm = model.jnt_actfrcrange[joints, 1]
+        self._torque_limit_nm = conditions.motor_strength * model.jnt_actfrcrange[joints, 1]
+        self._commands: deque[MotorCommand] = deque(maxlen=1 + round(conditions.action_delay_s / TIMESTEP_S))
         self._weight_n = -model.opt.gravity[2] * model.body_subtreemass[1]
         names = [model.body(body).name for body in model.geom_bodyid]
         self._must_not_touch = np.array([not any(part in n for part in ("world", "ankle", "knee")) for n in names])
@@ -89,9 +93,10 @@ class World:
         self.data.qfrc_applied[:6] = 0
 
     def step(self, command: MotorCommand) -> None:
-        data = self.data
+        self._commands.append(command)
+        data, command = self.data, self._commands[0]
         error_rad = command.target_rad - data.qpos[self._qpos_index]
-        torque_nm = command.kp * error_rad - command.kd * data.qvel[self._dof_index]
+        torque_nm = self.conditions.motor_strength * (command.kp * error_rad - command.kd * data.qvel[self._dof_index])
         data.qfrc_applied[self._dof_index] = torque_nm.clip(-self._torque_limit_nm, self._torque_limit_nm)
         if self._band_pose is not None:
             stretch = np.concatenate([self._band_pose[:3] - data.qpos[:3], np.zeros(3)])
@@ -99,6 +104,16 @@ class World:
             data.qfrc_applied[:6] = BAND_STIFFNESS * stretch - BAND_DAMPING * data.qvel[:6]
             data.qfrc_applied[2] += self._weight_n
         mujoco.mj_step(self.model, data)
+        if self.after_step:
+            self.after_step()
+
+    def push(self, direction_rad: float) -> None:
+        self.data.qvel[:2] += self.conditions.push_m_s * np.array([math.cos(direction_rad), math.sin(direction_rad)])
+
+    @property
+    def torque_shares(self) -> np.ndarray:
+        """Of each motor's limit."""
+        return np.abs(self.data.qfrc_applied[self._dof_index]) / self._torque_limit_nm
 
     @property
     def state(self) -> RobotState:

@@ -8,6 +8,7 @@ from support import quat_wxyz
 from rpl_sim2sim.assets import G1_MODEL, STUDENT
 from rpl_sim2sim.course.file import load_course
 from rpl_sim2sim.policy.network import Network
+from rpl_sim2sim.sim.conditions import Conditions
 from rpl_sim2sim.sim.world import World
 from rpl_sim2sim.transport.messages import MOTOR_JOINTS, MotorCommand
 
@@ -41,7 +42,7 @@ def test_the_light_model_has_the_stock_dynamics_and_collision_shapes():
 
 
 def test_the_payload_is_mass_split_between_the_hands(world):
-    loaded = World(world.course, payload_kg=2.0).model
+    loaded = World(world.course, Conditions(payload_kg=2.0)).model
     added_kg = loaded.body_subtreemass - world.model.body_subtreemass
     assert [added_kg[loaded.body(f"{side}_wrist_yaw_link").id] for side in ("left", "right")] == pytest.approx([1, 1])
 

@@ -1,0 +1,107 @@
+import subprocess
+import sys
+import time
+from contextlib import closing
+
+import numpy as np
+import pytest
+from support import read_until, run, start
+
+from rpl_sim2sim.assets import STUDENT
+from rpl_sim2sim.course.file import load_course
+from rpl_sim2sim.errors import InputError
+from rpl_sim2sim.hardware.publisher import Crop
+from rpl_sim2sim.hardware.sources import Intrinsics
+from rpl_sim2sim.policy.network import Network
+from rpl_sim2sim.sim.cameras import DepthCameras
+from rpl_sim2sim.sim.world import World
+from rpl_sim2sim.transport.channel import claim_free_channel
+from rpl_sim2sim.transport.frames import DepthFrames
+
+DESCRIPTION = Network(STUDENT).description
+FORMAT, SHAPE = DESCRIPTION.depth, DESCRIPTION.depth_shape
+WRITER = """
+import itertools, sys, time
+from rpl_sim2sim.transport.channel import Channel
+from rpl_sim2sim.transport.frames import DepthFrames
+frames = DepthFrames(Channel(int(sys.argv[1])), (2, 135, 240))
+for number in itertools.count(1):
+    frames.write(number)
+    time.sleep(1e-5)
+"""
+
+
+@pytest.fixture
+def channel():
+    channel, claim = claim_free_channel()
+    with claim:
+        yield channel
+
+
+def next_frame(frames):
+    deadline_s = time.monotonic() + 30
+    while (frame := frames.read_new()) is None:
+        assert time.monotonic() < deadline_s
+    return frame
+
+
+def test_frames_are_never_torn_and_a_killed_writer_leaves_no_harm(channel):
+    with closing(DepthFrames(channel, SHAPE)) as frames:
+        for _ in range(3):
+            with subprocess.Popen([sys.executable, "-c", WRITER, str(channel.number)]) as writer:
+                try:
+                    assert all(np.ptp(next_frame(frames)) == 0 for _ in range(200))
+                finally:
+                    writer.kill()
+    for shape in (SHAPE, (4, 10, 10)):
+        with closing(DepthFrames(channel, shape)) as frames:
+            assert frames.read_new() is None
+            frames.write(np.ones(shape))
+            assert frames.read_new().sum() == np.prod(shape) and frames.read_new() is None
+
+
+def test_a_wider_cameras_frames_are_published_as_the_trained_camera_sees_them(channel, tmp_path):
+    world = World(load_course("gentle"))
+    world.hang(1.7, 0.1, 0.3, DESCRIPTION.joints)
+    wide = type(FORMAT)(camera_size=(720, 1280), horizontal_fov_deg=110.0)
+    trained_m, wide_m = (
+        DepthCameras(world.model, DESCRIPTION.cameras, f).render(world.data.qpos) for f in (FORMAT, wide)
+    )
+    # Off centre, as real lenses are.
+    intrinsics = (wide.focal_length_px(), wide.focal_length_px(), 639.5 - 20, 359.5 - 10)
+    for name, image_m in zip(("front", "back"), wide_m):
+        np.savez(tmp_path / f"{name}.npz", depth_m=image_m[None, 10:, 20:], intrinsics=intrinsics)
+    sources = ("back=file:back.npz", "front=file:front.npz")
+    with start("rpl_sim2sim", "cameras", "--channel", channel.number, *sources, cwd=tmp_path) as publisher:
+        try:
+            read_until(publisher.stderr, "publishing")
+            with closing(DepthFrames(channel, SHAPE)) as frames:
+                published_m = next_frame(frames)
+        finally:
+            publisher.terminate()
+    assert np.abs(FORMAT.prepare(published_m) - FORMAT.prepare(trained_m)).mean() < 0.001
+    assert np.mean(np.abs(published_m.clip(max=2) - trained_m.clip(max=2)) < 0.01) > 0.99
+
+
+@pytest.mark.parametrize(("reading", "expected"), [(0.0, -0.5), (np.nan, -0.5), (-np.inf, -0.5), (np.inf, 0.5)])
+def test_invalid_pixels_read_as_in_training(reading, expected):
+    np.testing.assert_allclose(FORMAT.prepare(np.full(SHAPE, reading, np.float32)), expected, atol=1e-5)
+
+
+def test_a_camera_that_sees_too_little_is_refused():
+    with pytest.raises(InputError, match="sees 87 x 56 degrees, and the policy was trained with 101 x 69"):
+        Crop("front", Intrinsics(480, 848, 447.0, 447.0, 423.5, 239.5), FORMAT)
+
+
+@pytest.mark.parametrize(
+    ("sources", "cause"),
+    [
+        (["front=file:a.npz"], "front, back"),
+        (["front=kinect:1", "back=kinect:2"], "is not CAMERA=zed:SERIAL"),
+        (["front=file:a.npz", "back=file:a.npz"], "floating-point metres"),
+    ],
+)
+def test_bad_sources_exit_with_2(channel, tmp_path, sources, cause):
+    np.savez(tmp_path / "a.npz", depth_m=np.ones((1, 9, 16), np.uint16), intrinsics=(5, 5, 8, 4))
+    result = run("rpl_sim2sim", "cameras", "--channel", channel.number, *sources, cwd=tmp_path)
+    assert result.returncode == 2 and cause in result.stderr
