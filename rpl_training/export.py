@@ -46,11 +46,16 @@ def describe(env: LocoManipulation) -> PolicyDescription:
     )
 
 
-def export_student(checkpoint: Path, target: Path) -> None:
+def load_student(checkpoint: Path) -> tuple[PolicyDescription, Student]:
     content = files.read(checkpoint, STUDENT_CHECKPOINT)
     description = PolicyDescription.from_json(content["description"])
     student = Student(description, StudentShape(**content["student_shape"])).eval()
     student.load_state_dict(content["networks"])
+    return description, student
+
+
+def export_student(checkpoint: Path, target: Path) -> None:
+    description, student = load_student(checkpoint)
     examples = tuple(torch.zeros(shape) for shape in description.input_shapes)
     graph = io.BytesIO()
     with warnings.catch_warnings():
@@ -66,6 +71,6 @@ def export_student(checkpoint: Path, target: Path) -> None:
             dynamo=False,
         )
     model = onnx.load_from_string(graph.getvalue())
-    onnx.helper.set_model_props(model, {METADATA_KEY: content["description"]})
+    onnx.helper.set_model_props(model, {METADATA_KEY: description.to_json()})
     with files.replacing(target) as file:
         file.write(model.SerializeToString())

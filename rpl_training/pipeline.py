@@ -108,12 +108,4 @@ def _learn(trainer: Any) -> None:
 
 
 def pick_device() -> str:
-    if torch.cuda.is_available():
-        return "cuda:0"
-    print(
-        "No CUDA GPU was found, so this runs on the CPU at about a thousand steps a second.\n"
-        "That checks the pipeline, but it will not learn to walk: that takes hundreds of millions of steps.\n"
-        "To see trained weights, run: rpl-sim2sim demo",
-        flush=True,
-    )
-    return "cpu"
+    return "cuda:0" if torch.cuda.is_available() else "cpu"

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import fcntl
 import os
 import socket
 from dataclasses import dataclass
@@ -10,6 +9,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from rpl_sim2sim.errors import InputError, LinkError
+from rpl_sim2sim.locks import hold_lock
 
 LOOPBACK = "lo"
 CHANNELS = 200
@@ -54,14 +54,8 @@ class Channel:
         return folder / f"{self.number if self.interface == LOOPBACK else self.interface}-{name}"
 
     def claim(self, role: str) -> BinaryIO:
-        """Be the only one in this role until the returned file is closed, or this process ends in any way."""
-        lock = self.path(f"{role.replace(' ', '-')}.lock").open("ab")
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            lock.close()
-            raise InputError(f"a {role} is already running on {self}") from None
-        return lock
+        """Be the only one in this role."""
+        return hold_lock(self.path(f"{role.replace(' ', '-')}.lock"), f"a {role} is already running on {self}")
 
 
 def claim_free_channel() -> tuple[Channel, BinaryIO]:

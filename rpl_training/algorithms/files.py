@@ -36,9 +36,9 @@ def write(path: Path, kind: str, content: dict[str, Any]) -> None:
         torch.save({"format_version": FORMAT_VERSION, "kind": kind, **content}, file)
 
 
-def read(path: Path, kind: str) -> dict[str, Any]:
+def read(path: Path, kind: str | None = None) -> dict[str, Any]:
     if not path.is_file():
-        raise InputError(f"{path}: no such {kind}")
+        raise InputError(f"{path}: no such {kind or 'file'}")
     try:
         content = torch.load(path, map_location="cpu", weights_only=True)
     except (RuntimeError, pickle.UnpicklingError, EOFError, OSError, KeyError, IndexError) as error:
@@ -47,6 +47,6 @@ def read(path: Path, kind: str) -> dict[str, Any]:
         raise InputError(f"{path} was not written by rpl-train")
     if content["format_version"] != FORMAT_VERSION:
         raise InputError(f"{path} has format version {content['format_version']}; this release reads {FORMAT_VERSION}")
-    if content["kind"] != kind:
+    if kind not in (None, content["kind"]):
         raise InputError(f"{path}: expected kind '{kind}', found '{content['kind']}'")
     return content

@@ -16,7 +16,7 @@ def uniform(bounds: Sequence[float], like: torch.Tensor) -> torch.Tensor:
     return bounds[0] + (bounds[1] - bounds[0]) * torch.rand(like.shape, device=like.device)
 
 
-def chance(probability: float, like: torch.Tensor) -> torch.Tensor:
+def chance(probability: float | torch.Tensor, like: torch.Tensor) -> torch.Tensor:
     return torch.rand(like.shape, device=like.device) < probability
 
 

@@ -49,6 +49,8 @@ class LocomotionCommand(CommandTermBase):
         """Yaw, roll and pitch."""
         self.lag_m = env.buffer("command.lag")
         """How far a crossing robot is behind where its command would have taken it."""
+        self.backward_chance = torch.full((env.num_envs,), 0.5, device=env.device)
+        """Of each robot crossing backwards. An evaluation sets it to 0 or 1."""
         self._crossing_speed_m_s = env.buffer("command.crossing_speed")
         self._centring = env.buffer("command.centring")
         self._roaming_velocity_m_s = env.buffer("command.roaming_velocity", 2)
@@ -79,7 +81,7 @@ class LocomotionCommand(CommandTermBase):
         settings = self.settings
         slanted = chance(0.5, mask) & ~self.env.terrain.has_stones
         offset_rad = slanted * uniform((-1, 1), mask) * settings.crossing_heading_offset_rad
-        assign_where(self.heading_rad, mask, math.pi * chance(0.5, mask) + offset_rad)
+        assign_where(self.heading_rad, mask, math.pi * chance(self.backward_chance, mask) + offset_rad)
         # Operators differ in how firmly they steer back to the middle.
         assign_where(self._centring, mask, uniform((0.4, 1.3), mask))
         assign_where(self.base_height_m, mask, settings.base_height_m)

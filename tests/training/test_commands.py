@@ -58,6 +58,8 @@ def test_ctrl_c_saves_and_the_time_limit_counts_across_resumes(tmp_path):
     command = (TRAIN, "student", "--run", tmp_path, "--envs", 16, "--student-minutes")
     with start(*command, 100) as process:
         read_until(process.stdout, "left |")
+        second = run(*command, 100)
+        assert second.returncode == 2 and "another rpl-train" in second.stderr
         process.send_signal(signal.SIGINT)
         assert process.wait(120) == 130
     checkpoint = tmp_path / "student" / files.CHECKPOINT_NAME

@@ -1,0 +1,46 @@
+import json
+import shutil
+
+import numpy as np
+import pytest
+from scipy.stats import binomtest
+from support import run
+
+from rpl_sim2sim.assets import STUDENT
+from rpl_training.algorithms.teachers import SHIPPED_DIR
+from rpl_training.evaluation.statistics import paper_mean_level, wilson_interval
+
+
+@pytest.mark.parametrize(
+    ("success_by_level", "expected"),
+    [
+        ([1] * 10, 6.0),
+        ([0.9] * 10, 5.89),
+        ([0.6] * 10, 4.79),
+        ([1] * 5 + [0] * 5, 4.5),
+        ([1] * 9 + [0], 8.5),
+        ([0] * 10, 0),
+    ],
+)
+def test_the_papers_mean_level(success_by_level, expected):
+    assert paper_mean_level(np.array(success_by_level)) == pytest.approx(expected, abs=0.01)
+
+
+@pytest.mark.parametrize(("successes", "episodes"), [(0, 5), (38, 40), (100, 100)])
+def test_intervals_are_wilsons(successes, episodes):
+    expected = binomtest(successes, episodes).proportion_ci(method="wilson")
+    assert wilson_interval(successes, episodes) == pytest.approx(tuple(expected), abs=1e-6)
+
+
+@pytest.mark.parametrize("shipped", [SHIPPED_DIR / "stones.pt", STUDENT], ids=["teacher", "student"])
+def test_the_shipped_policies_are_evaluated(shipped, tmp_path):
+    policy = shutil.copy(shipped, tmp_path / f"<b>{shipped.name}")
+    result = run("rpl_training.cli", "eval", policy, "--levels", 2, "--output", tmp_path)
+    assert result.returncode == 0, result.stderr
+    (report,) = tmp_path.glob("*.html")
+    terrains = json.loads(report.with_suffix(".json").read_text())["terrains"]
+    easiest = [way["levels"][0]["successes"] for terrain in terrains.values() for way in terrain["directions"].values()]
+    assert easiest == [1] * 8 and all(terrain["episodes"] == 4 for terrain in terrains.values())
+    assert (
+        "&lt;b&gt;" in report.read_text() and "<b>" not in report.read_text() and "http" not in report.read_text()[:900]
+    )
