@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 import fcntl
+import os
+from contextlib import ExitStack
 from pathlib import Path
-from typing import BinaryIO
 
 from rpl_sim2sim.errors import InputError
 
 
-def hold_lock(path: Path, refusal: str) -> BinaryIO:
-    """Held until the returned file is closed, or this process ends in any way."""
-    lock = path.open("ab")
-    try:
-        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        lock.close()
-        raise InputError(refusal) from None
-    return lock
+def lock_folder(folder: Path, refusal: str) -> ExitStack:
+    """Held until the result is closed, or this process ends in any way. Unlike a file, any user can lock a folder."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with ExitStack() as stack:
+        descriptor = os.open(folder, os.O_RDONLY)
+        stack.callback(os.close, descriptor)
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise InputError(refusal) from None
+        return stack.pop_all()

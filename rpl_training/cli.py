@@ -11,7 +11,7 @@ from typing import Sequence
 
 from rpl_sim2sim.arguments import number, run_command
 from rpl_sim2sim.errors import InputError
-from rpl_sim2sim.locks import hold_lock
+from rpl_sim2sim.locks import lock_folder
 from rpl_training import budget
 
 CPU_NOTICE = """\
@@ -104,11 +104,10 @@ def _export(options: argparse.Namespace) -> None:
 def _train(options: argparse.Namespace) -> None:
     from rpl_training import pipeline
 
-    options.run.mkdir(parents=True, exist_ok=True)
     run = pipeline.Run(options.run, pipeline.pick_device(), options.seed, options.envs, options.iterations)
     if run.device == "cpu":
         print(CPU_NOTICE, flush=True)
-    with hold_lock(run.folder / ".lock", f"another rpl-train is using {run.folder}; pick another --run"):
+    with lock_folder(run.folder, f"another rpl-train is using {run.folder}; pick another --run"):
         if options.command != "student":
             experts = options.experts if options.command == "expert" else TEACHERS_OF_EXPERT
             names = [name for expert in experts for name in TEACHERS_OF_EXPERT[expert]]

@@ -29,8 +29,8 @@ class VirtualPad:
         guid = sdl.SDL_GameControllerMappingForDeviceIndex(self._index).decode().split(",")[0]
         bindings = [f"{n}:a{i}" for n, i in self._axes.items()] + [f"{n}:b{i}" for n, i in self._buttons.items()]
         sdl.SDL_GameControllerAddMapping(",".join([guid, "virtual", *bindings]).encode())
-        for trigger in AXES[4:]:
-            self.set(trigger, -1.0)
+        for axis in AXES:
+            self.set(axis, -1.0 if axis.endswith("trigger") else 0.0)
 
     def set(self, control: str, value: float) -> None:
         """Axes run from -1 to 1, rightwards and downwards; a trigger rests at -1."""

@@ -9,6 +9,7 @@ import numpy as np
 import onnxruntime
 
 from rpl_sim2sim.errors import InputError
+from rpl_sim2sim.inputs.operator import HEIGHT, VELOCITY, WAIST
 from rpl_sim2sim.policy.description import INPUT_NAMES, METADATA_KEY, OUTPUT_NAME, PolicyDescription
 from rpl_sim2sim.policy.observation import TERMS
 from rpl_sim2sim.transport.messages import MOTOR_JOINTS
@@ -45,6 +46,9 @@ class Network:
         for term in description.frame:
             if term.name not in TERMS:
                 raise InputError(f"the policy observes {term.name!r}, which the robot cannot provide")
+        for name in (*VELOCITY, HEIGHT, *WAIST, *description.arm_joints):
+            if name not in description.command_ranges:
+                raise InputError(f"the policy does not say what range of {name} it was trained for")
         shapes = {node.name: tuple(node.shape) for node in (*self._session.get_inputs(), *self._session.get_outputs())}
         if shapes != {**dict(zip(INPUT_NAMES, description.input_shapes)), OUTPUT_NAME: (1, len(MOTOR_JOINTS))}:
             raise InputError(f"the network's inputs and output {shapes} do not fit its description")

@@ -16,7 +16,8 @@ from rpl_sim2sim.transport.messages import MOTOR_JOINTS
 AT_LIMIT_SHARE = 0.99
 LEVEL_GROUND_M = 0.2
 """Swing clearance, the height of the sole's middle, counts only this far inside a flat section."""
-SHORTEST_SWING_M = 0.005
+SHORTEST_SWING_S = 0.1
+"""A rolling foot loses contact for moments, which are not swings."""
 
 
 class GaitMeter:
@@ -33,7 +34,7 @@ class GaitMeter:
         self._counts: Counter[str] = Counter()
         self._samples = 0
         self._peak_force_n = 0.0
-        self._highest_m = [0.0, 0.0]
+        self._highest_m, self._last_stood_s = [0.0, 0.0], [0.0, 0.0]
         self._clearances_m: list[float] = []
 
     def sample(self) -> None:
@@ -58,13 +59,13 @@ class GaitMeter:
 
     def _follow_swing(self, leg: int, standing: bool) -> None:
         course, sole = self._world.course, self._soles[leg]
-        x_m = self._world.data.xpos[self._feet[leg], 0]
+        x_m, now_s = self._world.data.xpos[self._feet[leg], 0], self._world.data.time
         index = course.section_index(x_m)
         inside_m = course.sections[index].length / 2 - abs(x_m - course.middle_x_m(index))
         if standing:
-            if self._highest_m[leg] > SHORTEST_SWING_M:
+            if now_s - self._last_stood_s[leg] > SHORTEST_SWING_S and self._highest_m[leg] > 0:
                 self._clearances_m.append(self._highest_m[leg])
-            self._highest_m[leg] = 0.0
+            self._highest_m[leg], self._last_stood_s[leg] = 0.0, now_s
         elif isinstance(course.sections[index], Flat) and inside_m > LEVEL_GROUND_M:
             lowest_m = (self._world.data.geom_xpos[sole, 2] - self._world.model.geom_size[sole, 0]).min()
             self._highest_m[leg] = np.maximum(self._highest_m[leg], lowest_m - course.joints_z_m[index])

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import os
 import socket
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO
 
 from rpl_sim2sim.errors import InputError, LinkError
-from rpl_sim2sim.locks import hold_lock
+from rpl_sim2sim.locks import lock_folder
 
+SHARED_MEMORY = Path("/dev/shm")
 LOOPBACK = "lo"
 CHANNELS = 200
 AUTOMATIC_CHANNELS = range(100, CHANNELS)
@@ -48,23 +49,24 @@ class Channel:
     def dds_config(self) -> str | None:
         return _LOOPBACK_ONLY.format(port_base=self._port_base) if self.interface == LOOPBACK else None
 
+    @property
+    def _name(self) -> str:
+        return str(self.number) if self.interface == LOOPBACK else self.interface
+
     def path(self, name: str) -> Path:
-        folder = Path("/dev/shm") / f"rpl-{os.getuid()}"
+        folder = SHARED_MEMORY / f"rpl-{os.getuid()}"
         folder.mkdir(mode=0o700, exist_ok=True)
-        return folder / f"{self.number if self.interface == LOOPBACK else self.interface}-{name}"
+        return folder / f"{self._name}-{name}"
 
-    def claim(self, role: str) -> BinaryIO:
-        """Be the only one in this role."""
-        return hold_lock(self.path(f"{role.replace(' ', '-')}.lock"), f"a {role} is already running on {self}")
+    def claim(self, role: str) -> ExitStack:
+        """Be the only one in this role, among all users of the machine: they share the ports."""
+        folder = SHARED_MEMORY / f"rpl-lock-{self._name}-{role.replace(' ', '-')}"
+        return lock_folder(folder, f"a {role} is already running on {self}")
 
 
-def claim_free_channel() -> tuple[Channel, BinaryIO]:
+def claim_free_channel() -> tuple[Channel, ExitStack]:
     """A channel that nobody is on, and the sim's claim to it."""
     for channel in map(Channel, AUTOMATIC_CHANNELS):
-        try:
-            claim = channel.claim("sim")
-            channel.claim("policy").close()
-        except InputError:
-            continue
-        return channel, claim
+        with suppress(InputError), channel.claim("sim") as claim, channel.claim("policy"):
+            return channel, claim.pop_all()
     raise LinkError(f"all {len(AUTOMATIC_CHANNELS)} automatic channels are in use")

@@ -137,7 +137,7 @@ def test_each_condition_changes_the_walk_and_the_gait_is_measured(tmp_path):
     changes += [("--depth-delay", -0.1), ("--push", 0.3)]
     gaits = [score("--course", path, "--trials", 1, "--gait", *change)["gait"] for change in changes]
     assert len({json.dumps(gait) for gait in gaits}) == len(changes)
-    assert 0.005 < gaits[0]["swing_clearance_m"] < 0.25 and 340 < gaits[0]["peak_foot_force_n"] < 3000
+    assert 0.03 < gaits[0]["swing_clearance_m"] < 0.25 and 340 < gaits[0]["peak_foot_force_n"] < 3000
 
 
 def test_a_failure_is_filmed(course, tmp_path):

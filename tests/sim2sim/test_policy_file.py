@@ -17,6 +17,7 @@ from rpl_sim2sim.policy.network import Network
         (lambda fields: fields.update(history_frames=4), "do not fit"),
         (lambda fields: fields["joints"][0].update(name="tail_joint"), "not the 29 of a G1"),
         (lambda fields: fields["frame"][0].update(name="linear_velocity"), "cannot provide"),
+        (lambda fields: fields["command_ranges"].pop("base_height_m"), "range of base_height_m"),
         (lambda fields: fields.clear(), "not an RPL policy"),
     ],
 )
