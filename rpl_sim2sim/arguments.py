@@ -29,6 +29,8 @@ def run_command(
 ) -> int:
     options = parser.parse_args(argv)
     try:
+        if sys.version_info < (3, 11):
+            raise InputError("MuJoCo 4.2 needs Python 3.11 or newer")
         action(options)
     except (InputError, OSError, LinkError) as error:
         print(f"{parser.prog}: error: {error}", file=sys.stderr)

@@ -103,7 +103,9 @@ def build_parser() -> argparse.ArgumentParser:
 def main(argv: Sequence[str] | None = None) -> int:
     # All end a process cleanly. A script's background job would otherwise ignore Ctrl-C.
     for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        signal.signal(stop, signal.default_int_handler)
+        under_nohup = stop == signal.SIGHUP and signal.getsignal(stop) == signal.SIG_IGN
+        if not under_nohup:
+            signal.signal(stop, signal.default_int_handler)
     # BLAS's threads would spin between the small products here, on cores that the other process needs.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     return run_command(build_parser(), lambda options: options.action(options), argv)
@@ -117,8 +119,8 @@ def _policy(options: argparse.Namespace) -> None:
     from rpl_sim2sim.policy.network import Network
     from rpl_sim2sim.policy.process import Settings, run_policy
 
-    if options.lockstep and options.interface != LOOPBACK:
-        raise InputError("a real robot does not wait: --lockstep cannot go with --interface")
+    if (options.lockstep or options.unattended) and options.interface != LOOPBACK:
+        raise InputError("--lockstep and --unattended are for the simulator, and cannot go with --interface")
     channel = Channel(options.channel, options.interface)
     settings = Settings(channel, options.transport, options.lockstep, options.unattended, options.record)
     network = Network(options.policy)

@@ -1,3 +1,3 @@
 import os
 
-os.environ["WANDB_MODE"] = "disabled"
+os.environ.update(WANDB_MODE="offline", WANDB_ERROR_REPORTING="false")

@@ -132,5 +132,6 @@ class TwoActorDagger(Trainer):
     def checkpoint_extras(self) -> dict[str, Any]:
         return {"description": self.description.to_json(), "student_shape": asdict(self.config.student)}
 
-    def finish(self) -> None:
+    def finish(self) -> Path:
         export.export_student(self.log_dir / CHECKPOINT_NAME, self.log_dir / export.FILE_NAME)
+        return self.log_dir / export.FILE_NAME

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import torch
@@ -147,6 +148,7 @@ class TwoActorPPO(Trainer):
             scalars[f"{part}/action_std"] = agent.log_std.exp().mean()
         return scalars
 
-    def finish(self) -> None:
+    def finish(self) -> Path:
         actors = {part: agent.actor for part, agent in self.agents.items()}
         teachers.write(self.log_dir / teachers.FILE_NAME, actors, self.env)
+        return self.log_dir / teachers.FILE_NAME

@@ -1,4 +1,4 @@
-"""Reports training progress on the console and to TensorBoard."""
+"""Reports training progress on the console, to TensorBoard, and to W&B if Holosoma's launcher has started a run."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Mapping
 
 import torch
+import wandb
 from torch.utils.tensorboard import SummaryWriter
 
 from rpl_training.env.task import LocoManipulation
@@ -56,6 +57,8 @@ class Progress:
         print(" | ".join(parts), flush=True)
         for name, value in scalars.items():
             self._writer.add_scalar(name, value, steps)
+        if wandb.run is not None:
+            wandb.log(scalars, step=steps)
 
     def close(self) -> None:
         self._writer.close()

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, Iterator
 
 import torch
+import wandb
 from holosoma.agents.base_algo.base_algo import BaseAlgo
 
 from rpl_sim2sim.errors import InputError
@@ -58,8 +59,8 @@ class Trainer(BaseAlgo):
         """Scalars about the last iteration."""
         raise NotImplementedError
 
-    def finish(self) -> None:
-        """Write the stage's product next to its checkpoint."""
+    def finish(self) -> Path:
+        """Write the stage's product next to its checkpoint, and return where."""
         raise NotImplementedError
 
     def checkpoint_extras(self) -> dict[str, Any]:
@@ -91,7 +92,10 @@ class Trainer(BaseAlgo):
         if received:
             self.save()
             raise KeyboardInterrupt
-        self.finish()
+        product = self.finish()
+        if wandb.run is not None:
+            for path in (self.log_dir / files.CHECKPOINT_NAME, product):
+                wandb.save(str(path), base_path=str(self.log_dir))
 
     def _timed_iteration(self) -> None:
         compiling = is_cuda(self.device) and not self._warm

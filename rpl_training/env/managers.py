@@ -9,6 +9,7 @@ from holosoma.managers.observation import ObservationManager
 from holosoma.managers.randomization import RandomizationManager
 from holosoma.managers.reward import RewardManager
 
+from rpl_sim2sim.errors import InputError
 from rpl_training.env import mirror
 from rpl_training.env.joints import PARTS
 
@@ -66,6 +67,9 @@ class Rewards(RewardManager):
     def __init__(self, cfg: Any, env: LocoManipulation, device: str) -> None:
         super().__init__(cfg, env, device)
         terms = self._term_cfgs
+        for name, term in zip(self._term_names, terms):
+            if not set(term.tags) & set(PARTS):
+                raise InputError(f"the reward term '{name}' needs a tag that names its actor: {' or '.join(PARTS)}")
         self._weights = torch.tensor([term.weight for term in terms], device=device)
         self._is_penalty = torch.tensor(["penalty" in term.tags for term in terms], device=device)
         self._belongs = torch.tensor([[part in term.tags for term in terms] for part in PARTS], device=device)

@@ -69,6 +69,7 @@ def test_the_demo_records_a_video_without_a_display(tmp_path):
         (("score", "--depth-delay", "0.05"), "in steps of 0.1 s"),
         (("score", "--trials", "0"), "--trials"),
         (("policy", "--interface", "no-such-port"), "no network interface"),
+        (("policy", "--interface", "no-such-port", "--unattended"), "for the simulator"),
         (("demo", "--drive"), "a display"),
         (("plot", __file__), "not a recording"),
         (("demo", "--video", "run.avi"), ".mp4 or .gif"),

@@ -74,9 +74,11 @@ def test_holosomas_launcher_finds_and_runs_the_presets(tmp_path):
     ours = [point.name for point in entry_points(group="holosoma.config.experiment") if point.name.startswith("rpl")]
     assert len(ours) == 6 and set(ours) <= set(EXPERIMENT_REGISTRY)
     overrides = ("--training.num-envs", 8, "--algo.config.num-learning-iterations", 1, "--logger.base-dir", tmp_path)
-    result = run("holosoma.train_agent", "exp:rpl-fast-stones", *overrides)
+    result = run("holosoma.train_agent", "exp:rpl-fast-stones", "logger:wandb-offline", *overrides)
     assert result.returncode == 0, result.stdout + result.stderr
-    assert len(list(tmp_path.rglob(teachers.FILE_NAME))) == 1
+    (offline_run,) = tmp_path.rglob("offline-run-*")
+    assert files.read(offline_run / "files" / teachers.FILE_NAME, "teacher")["lower"]["hidden_sizes"][0] == 512
+    assert b"speed/steps_per_s" in next(offline_run.glob("*.wandb")).read_bytes()
 
 
 @pytest.mark.parametrize("arguments", [("all", "--envs", "0"), ("student", "--student-minutes", "nan"), ("export",)])

@@ -4,10 +4,12 @@ import mujoco
 import numpy as np
 import pytest
 import torch
+from holosoma.config_types.reward import RewardManagerCfg, RewardTermCfg
 from torch.utils._python_dispatch import TorchDispatchMode
 from training_support import everyone, keep_randomization, make_env, qpos_of, scatter, small, step, tile_of
 
 from rpl_sim2sim.assets import G1_MODEL
+from rpl_sim2sim.errors import InputError
 from rpl_sim2sim.inputs.operator import Intent
 from rpl_sim2sim.policy.observation import ProprioceptionHistory
 from rpl_sim2sim.transport.messages import RobotState
@@ -257,3 +259,15 @@ def test_the_traced_step_equals_the_eager_one():
         step(env, 4, actions=torch.ones(env.num_envs, 29))
         ends.append({**env.state_tensors(), "rewards": env.rew_buf})
     torch.testing.assert_close(*ends)
+
+
+def test_rewards_go_to_the_actor_that_they_are_tagged_with():
+    def env_with(*tags):
+        term = RewardTermCfg("rpl_training.terms.rewards:action_rate", {"part": "upper"}, -0.5, list(tags))
+        return make_env(small(reward=RewardManagerCfg({"only": term})))
+
+    # Fourteen arm actions change by 2, for 0.02 s, and the penalty ramp starts at a fifth.
+    rewards = step(env_with("upper", "penalty"), actions=torch.full((10, 29), 2.0))[1]
+    torch.testing.assert_close(rewards, torch.tensor([[0.0, -0.5 * 14 * 4 * 0.02 * 0.2]] * 10))
+    with pytest.raises(InputError, match="'only' needs a tag"):
+        env_with("penalty")
