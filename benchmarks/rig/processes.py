@@ -10,6 +10,7 @@ import sys
 import termios
 import threading
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,7 @@ from rpl_sim2sim.errors import InputError
 from rpl_sim2sim.transport.channel import Channel
 
 PATIENCE_S = 30.0
+RETRY_S = 0.5
 CHANNELS = range(50, 100)
 
 
@@ -68,6 +70,15 @@ class Process:
     def type(self, keys: str) -> None:
         os.write(self._keyboard, keys.encode())
 
+    def press_until(self, key: str, text: str) -> None:
+        """As an operator would: a key that comes before the policy's first step rightly counts for nothing."""
+        for _ in range(round(PATIENCE_S / RETRY_S)):
+            self.type(key)
+            with suppress(TimeoutError):
+                self.expect(text, RETRY_S)
+                return
+        self.expect(text, 0)
+
     def order(self, order: str) -> None:
         os.write(self._orders, f"{order}\n".encode())
 
@@ -116,15 +127,7 @@ class Rig:
         return int(Path(f"/proc/{policy}/task/{policy}/children").read_text())
 
     def start(self) -> None:
-        """Press Start until the policy runs, as an operator would."""
-        for _ in range(10):
-            self.policy.type("g")
-            try:
-                self.policy.expect("policy: running", patience_s=1.5)
-                return
-            except TimeoutError as error:
-                failure = error
-        raise failure
+        self.policy.press_until("g", "policy: running")
 
     def walk(self) -> None:
         """From hanging to walking on the spot."""

@@ -3,7 +3,6 @@ import os
 import shutil
 import subprocess
 import sys
-import time
 
 import imageio_ffmpeg
 import numpy as np
@@ -117,9 +116,7 @@ def test_driving_from_one_terminal_with_the_viewer():
         demo = Process("injector", "demo", "--drive", display=display)
         try:
             demo.expect("releases the band")
-            time.sleep(2)
-            demo.type("g")
-            demo.expect("policy: running")
+            demo.press_until("g", "policy: running")
             subprocess.run(["xdotool", "mousemove", "300", "200", "key", "9"], env={**os.environ, "DISPLAY": display})
             demo.expect("released")
             demo.type("r")

@@ -84,9 +84,7 @@ def test_a_fault_ends_in_damping(rig, folder, case):
 def test_nothing_is_sent_before_both_state_and_start(rig, folder):
     rig.listen()
     rig.launch_policy()
-    time.sleep(0.5)
-    rig.policy.type("g")
-    rig.policy.expect("not starting")
+    rig.policy.press_until("g", "not starting")
     rig.launch_sim()
     rig.policy.expect("state is arriving")
     time.sleep(0.5)
@@ -143,8 +141,7 @@ def test_duplicates_are_refused_and_pairs_do_not_hear_each_other(rig, folder):
         other.listen()
         other.launch_policy()
         rig.start()
-        other.policy.type("g")
-        other.policy.expect("not starting: no state")
+        other.policy.press_until("g", "not starting: no state")
         assert other.wire.lines == ["silent"]
 
 
@@ -181,7 +178,7 @@ def test_a_pad_drives_and_losing_it_stands(rig, folder):
     rig.launch_policy("--record", folder / "run").expect("state is arriving")
     rig.policy.order("plug")
     rig.policy.expect("a gamepad is connected")
-    time.sleep(0.3)
+    time.sleep(1.0)
     press("start")
     rig.policy.expect("policy: running", patience_s=5)
     rig.sim.type("9")
