@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 import os
 import sys
 
@@ -20,6 +21,8 @@ class FarLink:
         _silence_native_output()
         kinds = (unitree.RobotType.G1, unitree.MessageType.HG)
         self._dds = unitree.UnitreeInterface(channel.interface, *kinds, dds_config=channel.dds_config)
+        # Its destructor aborts the process if a message arrives meanwhile, so it must never run.
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(self._dds))
 
     def read(self) -> tuple[RobotState, Remote]:
         state, remote = self._dds.read_low_state(), self._dds.read_wireless_controller()
