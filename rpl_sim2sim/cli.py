@@ -25,6 +25,10 @@ CONDITION_OPTIONS = {
     "--camera-error": ("camera_error_deg", -20, 20, "DEG", "pitches the cameras further down"),
     "--push": ("push_m_s", 0, 3, "M_S", "a shove in a random direction, every 3 s of a trial"),
 }
+TRIAL_OPTIONS = {
+    "--push": "push_m_s",
+    **{f"--{name}": name for name in ("speed", "stop", "trials", "seed", "gait", "json")},
+}
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -35,7 +39,7 @@ def build_parser() -> argparse.ArgumentParser:
 
     def command(name: str, action: Callable[[argparse.Namespace], None], summary: str) -> argparse.ArgumentParser:
         sub = commands.add_parser(name, help=summary, description=summary)
-        sub.set_defaults(action=action)
+        sub.set_defaults(action=action, default_of=sub.get_default)
         return sub
 
     demo = command("demo", _simulate, "Start both processes and let the autopilot walk a course, or drive yourself.")
@@ -64,6 +68,9 @@ def build_parser() -> argparse.ArgumentParser:
                 help=f"{summary} (default {default:g})",
             )
         add("--speed", type=number(float, 0.1, 1.0), default=0.7, metavar="M_S", help="the autopilot's (default 0.7)")
+        add(
+            "--stop", type=number(float, 0.5, 60), default=0.0, metavar="S", help="stand this long halfway along stairs"
+        )
         add("--trials", type=number(int, 1, 10000), default=trials, metavar="N", help="default %(default)s")
         add("--seed", type=number(int, 0), default=0, metavar="N", help="of the starting poses (default 0)")
         add("--blind", action="store_true", help="feed the policy a constant depth image")
@@ -140,15 +147,19 @@ def _simulate(options: argparse.Namespace) -> None:
         raise InputError("--video is too slow for real time; add --lockstep")
     if options.command == "demo" and options.drive and not window:
         raise InputError("--drive needs the window, and so a display")
+    for flag, field in TRIAL_OPTIONS.items():
+        if options.drive and getattr(options, field) != options.default_of(field):
+            raise InputError(f"{flag} is for the autopilot's trials, and would do nothing while you drive")
     conditions = Conditions(**{field.name: getattr(options, field.name) for field in fields(Conditions)})
     policy_options = [f"--depth-delay={options.depth_delay}", *([] if options.drive else ["--unattended"])]
-    Network(options.policy).description.with_depth_delay(options.depth_delay)
+    description = Network(options.policy).description.with_depth_delay(options.depth_delay)
     if options.record:
         refuse_existing(options.record)
         policy_options.append(f"--record={options.record}")
     settings = Settings(
         course=load_course(options.course),
         policy=options.policy,
+        description=description,
         direction=options.direction,
         conditions=conditions,
         lockstep=options.lockstep,
@@ -164,10 +175,12 @@ def _simulate(options: argparse.Namespace) -> None:
     def report(line: str) -> None:
         print(line, file=sys.stderr if options.json else sys.stdout, flush=True)
 
-    plan = Plan(options.speed, options.trials, options.seed, options.gait, options.failure_videos)
+    plan = Plan(options.speed, options.stop, options.trials, options.seed, options.gait, options.failure_videos)
     result = score(settings, plan, _voice("sim"), report)
     if options.json:
-        asked = {name: getattr(options, name) for name in ("course", "direction", "speed", "seed", "depth_delay")}
+        asked = {
+            name: getattr(options, name) for name in ("course", "direction", "speed", "stop", "seed", "depth_delay")
+        }
         print(json.dumps({**result, **asked, **asdict(conditions)}))
         return
     for name, value in result.get("gait", {}).items():

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, deque
 from typing import Sequence
 
 import mujoco
@@ -10,7 +10,7 @@ import numpy as np
 
 from rpl_sim2sim.course.sections import Flat
 from rpl_sim2sim.policy.description import Joint
-from rpl_sim2sim.sim.world import World
+from rpl_sim2sim.sim.world import TIMESTEP_S, World
 from rpl_sim2sim.transport.messages import MOTOR_JOINTS
 
 AT_LIMIT_SHARE = 0.99
@@ -18,6 +18,7 @@ LEVEL_GROUND_M = 0.2
 """Swing clearance, the height of the sole's middle, counts only this far inside a flat section."""
 SHORTEST_SWING_S = 0.1
 """A rolling foot loses contact for moments, which are not swings."""
+WALL_NORMAL_Z = 0.5
 
 
 class GaitMeter:
@@ -36,6 +37,9 @@ class GaitMeter:
         self._peak_force_n = 0.0
         self._highest_m, self._last_stood_s = [0.0, 0.0], [0.0, 0.0]
         self._clearances_m: list[float] = []
+        self._flight_s = self._longest_flight_s = 0.0
+        self._targets_rad: deque[np.ndarray] = deque(maxlen=3)
+        self._squared_kinks: list[float] = []
 
     def sample(self) -> None:
         world, model, data = self._world, self._world.model, self._world.data
@@ -50,12 +54,25 @@ class GaitMeter:
                 np.abs(world.state.joint_velocity_rad_s) >= AT_LIMIT_SHARE * self._speed_limit_rad_s
             ).any(),
             "flight_share": not any(standing),
+            "double_support_share": all(standing),
+            "stumble_share": (np.abs(data.contact.frame[on_course, 2]) < WALL_NORMAL_Z).any(),
             "self_collision_share": not on_course.all(),
         }
         self._counts.update({name: int(happened) for name, happened in events.items()})
         self._samples += 1
+        self._flight_s = 0.0 if any(standing) else self._flight_s + TIMESTEP_S
+        self._longest_flight_s = max(self._longest_flight_s, self._flight_s)
         for leg in range(2):
             self._follow_swing(leg, standing[leg])
+        self._follow_targets(world.command.target_rad)
+
+    def _follow_targets(self, target_rad: np.ndarray) -> None:
+        """Chatter is how far a joint's target lies from the mean of the one before and the one after."""
+        recent = self._targets_rad
+        if not recent or target_rad is not recent[-1]:
+            recent.append(target_rad)
+            if len(recent) == 3:
+                self._squared_kinks.append(np.square(recent[1] - (recent[0] + recent[2]) / 2).mean())
 
     def _follow_swing(self, leg: int, standing: bool) -> None:
         course, sole = self._world.course, self._soles[leg]
@@ -76,6 +93,8 @@ class GaitMeter:
     def summary(self) -> dict[str, float | None]:
         return {
             **{name: round(count / self._samples, 5) for name, count in self._counts.items()},
+            "longest_flight_s": round(self._longest_flight_s, 3),
+            "chatter_rad": round(float(np.sqrt(np.mean(self._squared_kinks))), 4) if self._squared_kinks else None,
             "peak_foot_force_n": round(self._peak_force_n),
             "swing_clearance_m": round(float(np.median(self._clearances_m)), 3) if self._clearances_m else None,
         }

@@ -14,7 +14,7 @@ from rpl_sim2sim.course.sections import Course
 from rpl_sim2sim.errors import LinkError
 from rpl_sim2sim.inputs.autopilot import FACING_RAD
 from rpl_sim2sim.inputs.terminal import Terminal
-from rpl_sim2sim.policy.network import Network
+from rpl_sim2sim.policy.description import PolicyDescription
 from rpl_sim2sim.sim.conditions import Conditions
 from rpl_sim2sim.sim.robot import LockstepRobot, RealTimeRobot, SimulatedRobot
 from rpl_sim2sim.sim.video import Video
@@ -33,6 +33,7 @@ BAND_HELP = "9 releases the band, or hangs the robot at the start again; 7 short
 class Settings:
     course: Course
     policy: Path
+    description: PolicyDescription
     direction: str
     conditions: Conditions
     lockstep: bool
@@ -47,7 +48,7 @@ class Simulation:
     """The robot on its channel, with whatever shows it. `stack` closes it all."""
 
     def __init__(self, settings: Settings, stack: ExitStack, say: Callable[[str], None]) -> None:
-        description = Network(settings.policy).description
+        description = settings.description
         world = World(settings.course, settings.conditions)
         self.window_keys: deque[str] = deque(maxlen=16)
         self._displays: list[Any] = []

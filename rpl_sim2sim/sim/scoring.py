@@ -23,6 +23,8 @@ FAILURE_VIDEO_S = 4.0
 @dataclass(frozen=True)
 class Plan:
     speed_m_s: float
+    stop_s: float
+    """How long to stand in the middle of each flight of stairs."""
     trials: int
     seed: int
     gait: bool
@@ -42,10 +44,13 @@ def score(settings: Settings, plan: Plan, say: Callable[[str], None], report: Ca
         )
 
         def after_step() -> None:
-            moments.append((robot.world.data.qpos.copy(), robot.depth_m))
+            if plan.failure_videos:
+                moments.append((robot.world.data.qpos.copy(), robot.depth_m))
             simulation.show(paced=settings.window)
 
-        trial = Trial(robot, settings.direction, plan.speed_m_s, after_step, meter.sample if meter else None)
+        trial = Trial(
+            robot, settings.direction, plan.speed_m_s, plan.stop_s, after_step, meter.sample if meter else None
+        )
         for index in range(plan.trials):
             moments.clear()
             outcome = trial.run(np.random.default_rng([plan.seed, index]))

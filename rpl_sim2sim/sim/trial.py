@@ -7,6 +7,7 @@ from typing import Callable
 
 import numpy as np
 
+from rpl_sim2sim.course.sections import Stairs
 from rpl_sim2sim.inputs.autopilot import FACING_RAD, steer
 from rpl_sim2sim.policy.controller import RAMP_S
 from rpl_sim2sim.sim.conditions import PUSH_INTERVAL_S
@@ -38,11 +39,12 @@ class Trial:
         robot: SimulatedRobot,
         direction: str,
         speed_m_s: float,
+        stop_s: float,
         after_step: Callable[[], None],
         measure: Callable[[], None] | None,
     ) -> None:
         """`after_step` follows every control step, and `measure` every physics step of the walk itself."""
-        self._measure = measure
+        self._measure, self._stop_s = measure, stop_s
         self._robot, self._direction, self._speed_m_s, self._after_step = robot, direction, speed_m_s, after_step
 
     def run(self, rng: np.random.Generator) -> Outcome:
@@ -54,6 +56,9 @@ class Trial:
 
         started_s = world.data.time
         world.after_step, pushes = self._measure, 0
+        stairs = [index for index, section in enumerate(course.sections) if isinstance(section, Stairs)]
+        stops_m = [course.middle_x_m(index) for index in stairs if self._stop_s]
+        toggles_s = [0.0]
         limit_s, result = TIME_ALLOWANCE * (goal_m - start_m) / self._speed_m_s, ""
         while not result:
             time_s = world.data.time - started_s
@@ -67,8 +72,13 @@ class Trial:
                 if time_s >= (pushes + 1) * PUSH_INTERVAL_S:
                     world.push(rng.uniform(0, 2 * np.pi))
                     pushes += 1
+                if stops_m and world.position_m[0] > stops_m[0] and time_s > toggles_s[-1] + 2 * BUTTON_S:
+                    del stops_m[0]
+                    toggles_s += [time_s, time_s + self._stop_s]
+                # R2 switches between standing and walking.
+                toggling = any(0 <= time_s - toggle_s < BUTTON_S for toggle_s in toggles_s[-2:])
                 sticks = steer(course, self._direction, self._speed_m_s, world.position_m, world.yaw_rad)
-                self._step(sticks._replace(buttons=Button.R2 if time_s < BUTTON_S else Button.NONE))
+                self._step(sticks._replace(buttons=Button.R2 if toggling else Button.NONE))
         world.after_step = None
         index = course.section_index(world.position_m[0])
         return Outcome(result, index + 1, course.sections[index].kind, round(world.position_m[0], 2), round(time_s, 2))

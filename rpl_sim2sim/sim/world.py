@@ -94,7 +94,7 @@ class World:
 
     def step(self, command: MotorCommand) -> None:
         self._commands.append(command)
-        data, command = self.data, self._commands[0]
+        data, command = self.data, self.command
         error_rad = command.target_rad - data.qpos[self._qpos_index]
         torque_nm = self.conditions.motor_strength * (command.kp * error_rad - command.kd * data.qvel[self._dof_index])
         data.qfrc_applied[self._dof_index] = torque_nm.clip(-self._torque_limit_nm, self._torque_limit_nm)
@@ -109,6 +109,11 @@ class World:
 
     def push(self, direction_rad: float) -> None:
         self.data.qvel[:2] += self.conditions.push_m_s * np.array([math.cos(direction_rad), math.sin(direction_rad)])
+
+    @property
+    def command(self) -> MotorCommand:
+        """The one that the motors follow, after any delay."""
+        return self._commands[0]
 
     @property
     def torque_shares(self) -> np.ndarray:

@@ -15,6 +15,10 @@ BAND_ROWS = wp.constant(5)
 # The robot's depth is kept in whole units, because only integers have a fast atomic minimum.
 UNITS_PER_M = wp.constant(1.0e5)
 LENS_M = wp.constant(0.005)
+# One thread draws a triangle whose bounds hold up to this many pixels. A square team of threads shares a larger one.
+SMALL_TRIANGLE_PX = wp.constant(12)
+TEAM_SIDE = wp.constant(4)
+TEAMS_PER_VIEW = wp.constant(32)
 
 vec5 = wp.types.vector(5, float)
 
@@ -43,6 +47,24 @@ class Meshes:
     bound: wp.array(dtype=wp.vec4)  # [mesh]: a sphere's centre in the body's frame, and its radius
     triangle: wp.array(dtype=wp.mat33)  # [triangle]: one corner per row, in the body's frame
     owner: wp.array(dtype=int)  # [triangle]: its mesh
+
+
+@wp.struct
+class PlacedMeshes:
+    pose: wp.array2d(dtype=wp.transform)  # [view, mesh], in the view's frame
+    seen: wp.array2d(dtype=int)
+    queued: wp.array(dtype=int)  # [view]: how many large triangles wait to be drawn
+    queue: wp.array2d(dtype=wp.uint16)  # [view, place]
+
+
+@wp.struct
+class TriangleInView:
+    """A pixel is (column, row, 1) here."""
+
+    columns: wp.vec2i  # half-open ranges around it
+    rows: wp.vec2i
+    edges: wp.mat33  # times a pixel inside, no value is positive
+    nearness: wp.vec3  # times a pixel, the inverse of the depth in units
 
 
 @wp.struct
@@ -111,9 +133,7 @@ def list_band_boxes(scene: Scene, views: Views, boxes: wp.array2d(dtype=BoxInVie
 
 
 @wp.kernel
-def place_meshes(
-    scene: Scene, views: Views, meshes: Meshes, poses: wp.array2d(dtype=wp.transform), seen: wp.array2d(dtype=int)
-):
+def place_meshes(scene: Scene, views: Views, meshes: Meshes, placed: PlacedMeshes):
     view, mesh = wp.tid()
     body = body_pose(scene, view // views.cameras, meshes.body[mesh])
     pose = wp.transform_inverse(view_pose(scene, views, view)) * body
@@ -124,8 +144,8 @@ def place_meshes(
     outside = wp.max(
         wp.dot(side, wp.vec2(wp.abs(centre[0]), centre[2])), wp.dot(edge, wp.vec2(wp.abs(centre[1]), centre[2]))
     )
-    poses[view, mesh] = pose
-    seen[view, mesh] = wp.where(outside < bound[3], 1, 0)
+    placed.pose[view, mesh] = pose
+    placed.seen[view, mesh] = wp.where(outside < bound[3], 1, 0)
 
 
 @wp.func
@@ -154,42 +174,68 @@ def pixel_range(low: float, high: float, size: int, focal_length: float):
     return wp.vec2i(int(first), int(end))
 
 
-@wp.kernel
-def rasterise(
-    views: Views,
-    meshes: Meshes,
-    poses: wp.array2d(dtype=wp.transform),
-    seen: wp.array2d(dtype=int),
-    robot_depth: wp.array3d(dtype=int),
-):
-    view, index = wp.tid()
-    mesh = meshes.owner[index]
-    if seen[view, mesh] == 0:
-        return
-    pose = poses[view, mesh]
-    corners = meshes.triangle[index]
+@wp.func
+def project(views: Views, view: int, pose: wp.transform, corners: wp.mat33):
+    """A triangle that faces away gets no pixels."""
     a = wp.transform_point(pose, corners[0])
     b = wp.transform_point(pose, corners[1])
     c = wp.transform_point(pose, corners[2])
     normal = wp.cross(b - a, c - a)
     plane_offset = wp.dot(normal, a)
-    if plane_offset >= 0.0:
+    triangle = TriangleInView()
+    if plane_offset < 0.0:
+        bounds = grow_by_edge(grow_by_edge(grow_by_edge(wp.vec4(1.0e6, 1.0e6, -1.0e6, -1.0e6), a, b), b, c), c, a)
+        focal_length = views.focal_length[view]
+        triangle.columns = pixel_range(bounds[0], bounds[2], views.columns, focal_length)
+        triangle.rows = pixel_range(bounds[1], bounds[3], views.rows, focal_length)
+        left = slope_of(0.0, views.columns, focal_length)
+        top = slope_of(0.0, views.rows, focal_length)
+        pixel_to_ray = wp.mat33(1.0 / focal_length, 0.0, left, 0.0, 1.0 / focal_length, top, 0.0, 0.0, 1.0)
+        # Testing rays against the planes through each edge also works for triangles that reach behind the lens.
+        triangle.edges = wp.matrix_from_rows(wp.cross(a, b), wp.cross(b, c), wp.cross(c, a)) * pixel_to_ray
+        triangle.nearness = (normal / (UNITS_PER_M * plane_offset)) * pixel_to_ray
+    return triangle
+
+
+@wp.func
+def draw(triangle: TriangleInView, view: int, member: int, side: int, robot_depth: wp.array3d(dtype=int)):
+    """Draws one member's pixels, for a team of `side` by `side` threads."""
+    row = triangle.rows[0] + member // side
+    while row < triangle.rows[1]:
+        column = triangle.columns[0] + member % side
+        while column < triangle.columns[1]:
+            pixel = wp.vec3(float(column), float(row), 1.0)
+            if wp.max(triangle.edges * pixel) <= 0.0:
+                wp.atomic_min(robot_depth, view, row, column, int(1.0 / wp.dot(triangle.nearness, pixel)))
+            column += side
+        row += side
+
+
+@wp.kernel
+def draw_small_triangles(views: Views, meshes: Meshes, placed: PlacedMeshes, robot_depth: wp.array3d(dtype=int)):
+    """Queues the large ones: neighbouring threads would all wait for them."""
+    view, index = wp.tid()
+    mesh = meshes.owner[index]
+    if placed.seen[view, mesh] == 0:
         return
-    bounds = grow_by_edge(grow_by_edge(grow_by_edge(wp.vec4(1.0e6, 1.0e6, -1.0e6, -1.0e6), a, b), b, c), c, a)
-    focal_length = views.focal_length[view]
-    columns = pixel_range(bounds[0], bounds[2], views.columns, focal_length)
-    rows = pixel_range(bounds[1], bounds[3], views.rows, focal_length)
-    # Testing rays against the planes through each edge also works for triangles that reach behind the lens.
-    edges = wp.matrix_from_rows(wp.cross(a, b), wp.cross(b, c), wp.cross(c, a))
-    for row in range(rows[0], rows[1]):
-        for column in range(columns[0], columns[1]):
-            ray = wp.vec3(
-                slope_of(float(column), views.columns, focal_length),
-                slope_of(float(row), views.rows, focal_length),
-                1.0,
-            )
-            if wp.max(edges * ray) <= 0.0:
-                wp.atomic_min(robot_depth, view, row, column, int(UNITS_PER_M * plane_offset / wp.dot(normal, ray)))
+    triangle = project(views, view, placed.pose[view, mesh], meshes.triangle[index])
+    rows = triangle.rows[1] - triangle.rows[0]
+    columns = triangle.columns[1] - triangle.columns[0]
+    if rows <= 0 or columns <= 0:
+        return
+    if rows * columns > SMALL_TRIANGLE_PX:
+        placed.queue[view, wp.atomic_add(placed.queued, view, 1)] = wp.uint16(index)
+    else:
+        draw(triangle, view, 0, 1, robot_depth)
+
+
+@wp.kernel
+def draw_large_triangles(views: Views, meshes: Meshes, placed: PlacedMeshes, robot_depth: wp.array3d(dtype=int)):
+    view, team, member = wp.tid()
+    for place in range(team, placed.queued[view], TEAMS_PER_VIEW):
+        index = int(placed.queue[view, place])
+        triangle = project(views, view, placed.pose[view, meshes.owner[index]], meshes.triangle[index])
+        draw(triangle, view, member, TEAM_SIDE, robot_depth)
 
 
 @wp.func

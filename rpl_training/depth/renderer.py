@@ -56,8 +56,11 @@ class DepthRenderer:
         most_boxes = scene.tiles.centre.shape[1]
         self._boxes = wp.zeros((view_count, most_boxes), dtype=kernels.BoxInView, device=device)
         self._listed = wp.zeros((view_count, bands, most_boxes + 1), dtype=wp.int16, device=device)
-        self._mesh_poses = wp.zeros((view_count, len(self._meshes.body)), dtype=wp.transform, device=device)
-        self._mesh_seen = wp.zeros(self._mesh_poses.shape, dtype=int, device=device)
+        self._placed = placed = kernels.PlacedMeshes()
+        placed.pose = wp.zeros((view_count, len(self._meshes.body)), dtype=wp.transform, device=device)
+        placed.seen = wp.zeros(placed.pose.shape, dtype=int, device=device)
+        placed.queued = wp.zeros(view_count, dtype=int, device=device)
+        placed.queue = wp.zeros((view_count, len(self._meshes.owner)), dtype=wp.uint16, device=device)
         self._robot_depth = torch.zeros(view_count, rows, columns, dtype=torch.int32, device=device)
         self._short_image = torch.zeros(view_count, bands, columns, device=device)
 
@@ -91,12 +94,15 @@ class DepthRenderer:
 
     def _project(self) -> tuple[Any, ...]:
         """Brings the scene into each view. Returns what the ray-casting kernels start their arguments with."""
-        scene, views, placed = self._scene, self.views, (self._meshes, self._mesh_poses, self._mesh_seen)
+        scene, views, meshes, placed = self._scene, self.views, self._meshes, self._placed
         self._launch(kernels.place_boxes, self._boxes.shape, scene, views, self._boxes)
         self._launch(kernels.list_band_boxes, self._listed.shape[:2], scene, views, self._boxes, self._listed)
-        self._launch(kernels.place_meshes, self._mesh_poses.shape, scene, views, *placed)
+        self._launch(kernels.place_meshes, placed.pose.shape, scene, views, meshes, placed)
         self._robot_depth.fill_(round(RANGE_M * kernels.UNITS_PER_M))
-        self._launch(kernels.rasterise, (len(self._boxes), len(self._meshes.owner)), views, *placed, self._robot_depth)
+        placed.queued.zero_()
+        teams = (len(placed.queued), kernels.TEAMS_PER_VIEW, kernels.TEAM_SIDE**2)
+        self._launch(kernels.draw_small_triangles, placed.queue.shape, views, meshes, placed, self._robot_depth)
+        self._launch(kernels.draw_large_triangles, teams, views, meshes, placed, self._robot_depth)
         return views, self._boxes, self._listed, self._robot_depth
 
     def _launch(self, kernel: wp.Kernel, threads: Sequence[int], *arguments: Any) -> None:

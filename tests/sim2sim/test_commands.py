@@ -37,6 +37,14 @@ def test_the_shipped_student_crosses_a_short_course(course, direction):
     assert (result["trials"], result["completed"], result["failures"]) == (2, 2, [])
 
 
+def test_it_stops_on_the_stairs_and_goes_on(course, tmp_path):
+    result = run(SIM2SIM, "demo", "--course", course, "--stop", 2, "--record", tmp_path / "walk.rec")
+    assert result.stdout.splitlines()[-1].startswith("Completed 1 of 1")
+    moving = load_recording(tmp_path / "walk.rec")[1]["velocity_command"][:, 0] > 0.5
+    _, stopped, resumed = np.flatnonzero(np.diff(moving))
+    assert resumed - stopped == pytest.approx(100, abs=1)
+
+
 def test_blind_it_fails_and_the_same_seed_fails_alike(course):
     first, again, other = (score("--course", course, "--blind", "--trials", 1, "--seed", seed) for seed in (3, 3, 4))
     assert first["completed"] == 0 and first == again and first["failures"] != other["failures"]
@@ -70,6 +78,7 @@ def test_the_demo_records_a_video_without_a_display(tmp_path):
         (("policy", "--interface", "no-such-port"), "no network interface"),
         (("policy", "--interface", "no-such-port", "--unattended"), "for the simulator"),
         (("demo", "--drive"), "a display"),
+        (("sim", "--speed", "0.5"), "--speed is for the autopilot's trials"),
         (("plot", __file__), "not a recording"),
         (("demo", "--video", "run.avi"), ".mp4 or .gif"),
         (("demo", "--video", "missing/run.mp4"), "No such file"),

@@ -1,0 +1,1 @@
+"""How well a student walks in native MuJoCo. Run `python -m benchmarks.walking`."""
