@@ -14,26 +14,34 @@ RESULTS = Path(__file__).with_name("results.json")
 PARTS = ("gpu", "warm-start", "cold-start", "cpu", "plot", "damping", "soak")
 
 
+def recorded() -> dict[str, Any]:
+    return json.loads(RESULTS.read_text()) if RESULTS.exists() else {}
+
+
 def record(**values: Any) -> None:
     """After every measurement, so that an interrupted run loses none."""
-    results = {**(json.loads(RESULTS.read_text()) if RESULTS.exists() else {}), **values}
-    text = json.dumps(results)
+    text = json.dumps({**recorded(), **values})
     RESULTS.write_text(json.dumps(json.loads(text, parse_float=lambda x: float(f"{float(x):.4g}")), indent=2) + "\n")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
-    parser.add_argument("--peer-python", help="an interpreter with mjlab 1.6.1; without it, mjlab is not measured")
+    parser.add_argument(
+        "--peer-python", default="", help="an interpreter with mjlab 1.6.1; without it, mjlab is not measured"
+    )
+    parser.add_argument("--cases", default="", metavar="REGEX", help="only the GPU cases whose names match")
     parser.add_argument("--jobs", type=int, default=1, help="GPU cases that start up at once; each is timed alone")
     options = parser.parse_args()
 
     if "gpu" in options.only:
-        cases = {}
-        for name, result in gpu.measure_cases(options.peer_python, options.jobs):
+        cases, card = {}, gpu.query_card("name")
+        earlier = recorded()["gpu_cases"] if recorded().get("gpu") == card else {}
+        for name, result in gpu.measure_cases(options.cases, options.peer_python, options.jobs):
             print(name, result or "failed", flush=True)
             cases[name] = result
-            record(**gpu.headlines(cases), gpu=gpu.query_card("name"), gpu_cases=cases)
+            # A ratio is always of two cases of one run.
+            record(**gpu.headlines(cases), gpu=card, gpu_cases={**earlier, **cases})
     for start in ("warm", "cold"):
         if f"{start}-start" in options.only:
             record(**{f"{start}_start_s": gpu.measure_start_s(cold=start == "cold")})
@@ -46,7 +54,7 @@ def main() -> None:
     if "plot" in options.only:
         from benchmarks import plot
 
-        plot.draw(json.loads(RESULTS.read_text()))
+        plot.draw(recorded())
     if "damping" in options.only:
         record(**safety.measure_damping())
     if "soak" in options.only:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -20,9 +21,9 @@ CASES = (
     *(f"training student {robots} 2" for robots in SIZES),
     *(f"training student 1024 {cameras}" for cameras in (1, 4)),
     *(f"depth 1024 {meshes}" for meshes in ("full", "light")),
+    # With 32768 robots, mjlab does not fit in an H200's memory.
+    *(f"mjlab_peer {robots}" for robots in (16384, 4096)),
 )
-PEER_CASES = tuple(f"mjlab_peer {robots}" for robots in (16384, 4096))
-"""With 32768 robots, mjlab does not fit in an H200's memory."""
 CACHE_VARIABLES = ("WARP_CACHE_PATH", "TORCHINDUCTOR_CACHE_DIR", "TRITON_CACHE_DIR")
 
 
@@ -65,13 +66,11 @@ class Case:
         self._process.wait()
 
 
-def measure_cases(peer_python: str | None, jobs: int) -> Iterator[tuple[str, dict[str, Any] | None]]:
-    batches = [(CASES[first : first + jobs], sys.executable) for first in range(0, len(CASES), jobs)]
-    if peer_python:
-        # mjlab needs most of the card's memory to itself.
-        batches += [((name,), peer_python) for name in PEER_CASES]
-    for names, python in batches:
-        batch = [Case(name, python) for name in names]
+def measure_cases(pattern: str, peer_python: str, jobs: int) -> Iterator[tuple[str, dict[str, Any] | None]]:
+    pythons = {name: peer_python if name.startswith("mjlab") else sys.executable for name in CASES}
+    names = [name for name in CASES if re.search(pattern, name) and pythons[name]]
+    for first in range(0, len(names), jobs):
+        batch = [Case(name, pythons[name]) for name in names[first : first + jobs]]
         with ThreadPoolExecutor(jobs) as threads:
             ready = [message is not None for message in threads.map(Case.receive, batch)]
         for case, is_ready in zip(batch, ready):

@@ -1,5 +1,5 @@
 """Default training times. They are apart from the presets so that `rpl-train --help` need not import Holosoma."""
 
-BASE_MINUTES = 5.0
-FORK_MINUTES = 0.25
-STUDENT_MINUTES = 7.0
+BASE_MINUTES = 4.25
+FORK_MINUTES = 0.1
+STUDENT_MINUTES = 5.5

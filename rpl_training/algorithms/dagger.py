@@ -17,8 +17,9 @@ from rpl_training.algorithms.config import DaggerConfig
 from rpl_training.algorithms.files import CHECKPOINT_NAME
 from rpl_training.algorithms.optimiser import GuardedAdam
 from rpl_training.algorithms.trainer import Trainer
-from rpl_training.env.graphs import Replay, fused, is_cuda
+from rpl_training.env.graphs import Replay, fused
 from rpl_training.env.joints import PARTS
+from rpl_training.networks.layers import working_dtype
 from rpl_training.networks.student import Student
 from rpl_training.terrain.tiles import OBSTACLE_KINDS
 
@@ -44,7 +45,7 @@ class TwoActorDagger(Trainer):
         frames, robots, period = config.rollout_frames, env.num_envs, self.cameras.period_steps
         self.rollout_steps = frames * period
         zeros = partial(torch.zeros, device=device)
-        self._stored_dtype = dtype = torch.bfloat16 if is_cuda(device) else torch.float
+        dtype = working_dtype(device)
         # A sample is one robot's depth frame and the steps that it serves, so the CNN runs once for all of them.
         self._depth = zeros(frames, *self.cameras().shape, dtype=dtype)
         self._histories = zeros(frames, robots, period, self.observations["proprioception"].shape[1], dtype=dtype)
@@ -100,8 +101,7 @@ class TwoActorDagger(Trainer):
                 self.env.step({"actions": self._action})
 
     def _student_actions(self) -> torch.Tensor:
-        history = self.observations["proprioception"].to(self._stored_dtype)
-        return self.student.act(history, self._features, self.env.command.velocity[:, :2])
+        return self.student.act(self.observations["proprioception"], self._features, self.env.command.velocity[:, :2])
 
     def _choose_actions(self) -> None:
         limit = self.description.action_limit

@@ -15,8 +15,9 @@ from rpl_training.algorithms.config import PPOConfig
 from rpl_training.algorithms.optimiser import GuardedAdam
 from rpl_training.algorithms.trainer import Trainer
 from rpl_training.env import mirror
-from rpl_training.env.graphs import Replay, fused, is_cuda
+from rpl_training.env.graphs import Replay, fused
 from rpl_training.env.joints import PARTS
+from rpl_training.networks.layers import working_dtype
 
 LEARNING_RATE_FACTOR = 1.2
 
@@ -41,8 +42,8 @@ class TwoActorPPO(Trainer):
 
         zeros, robots = partial(torch.zeros, device=device), env.num_envs
         # The networks round their inputs to this anyway.
-        self._stored_dtype = torch.bfloat16 if is_cuda(device) else torch.float
-        self._seen = {g: zeros(steps + 1, *x.shape, dtype=self._stored_dtype) for g, x in self.observations.items()}
+        dtype = working_dtype(device)
+        self._seen = {g: zeros(steps + 1, *x.shape, dtype=dtype) for g, x in self.observations.items()}
         self._mean, self._action, self._log_std = (
             zeros(robots, env.num_dof),
             zeros(robots, env.num_dof),
@@ -90,8 +91,7 @@ class TwoActorPPO(Trainer):
             self._seen[group][step] = values
 
     def _sample_actions(self) -> None:
-        observations = {group: values.to(self._stored_dtype) for group, values in self.observations.items()}
-        mean = torch.cat([agent.actor(observations) for agent in self.agents.values()], dim=1)
+        mean = torch.cat([agent.actor(self.observations) for agent in self.agents.values()], dim=1)
         self._mean.copy_(mean)
         self._action.copy_(mean + self._log_std.exp() * torch.randn_like(mean))
 

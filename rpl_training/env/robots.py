@@ -45,6 +45,8 @@ class Robots:
 
         self.phase_time_s = env.buffer("robots.phase_time", 2)
         """[robot, foot]: time since touchdown, or minus the time since lift-off."""
+        self.foot_forces_w = torch.zeros(round(env.dt / env.sim_dt), env.num_envs, 2, 3, device=env.device)
+        """[physics step, robot, foot, 3] in newtons, over the last control step."""
         self._last_foot_position_m = env.buffer("robots.last_foot_position", 2, 3)
 
     def advance_phase_times(self) -> None:

@@ -100,6 +100,7 @@ class LocoManipulation(BaseTask):
         for substep in range(self.simulator.simulator_config.sim.control_decimation_steps):
             self.servos.apply_actions(substep)
             self.simulator.simulate_at_each_physics_step()
+            self.robots.foot_forces_w[substep] = self.simulator.foot_force_w
         self.robots.soles.measure()
         self._after_physics()
         self._sense()

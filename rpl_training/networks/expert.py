@@ -9,7 +9,7 @@ import torch
 from torch import nn
 
 from rpl_training.env.robots import SCAN_SHAPE
-from rpl_training.networks.layers import Mlp, mixed_precision
+from rpl_training.networks.layers import Mlp, rounded
 
 HEIGHT_MAP_GROUP = "height_map"
 ENCODER_CHANNELS = (8, 16)
@@ -32,9 +32,8 @@ class SmallMapConvolution(nn.Module):
         self.register_buffer("unit_vectors", torch.eye(math.prod(input_shape)).view(-1, *input_shape), persistent=False)
 
     def forward(self, maps: torch.Tensor) -> torch.Tensor:
-        with mixed_precision(maps):
-            matrix = nn.functional.conv2d(self.unit_vectors, self.weight, stride=2, padding=1).flatten(1)
-            return nn.functional.linear(maps, matrix.T, self.bias.expand(self.output_shape).flatten())
+        matrix = nn.functional.conv2d(rounded(self.unit_vectors), rounded(self.weight), stride=2, padding=1).flatten(1)
+        return nn.functional.linear(rounded(maps), matrix.T, rounded(self.bias).expand(self.output_shape).flatten())
 
 
 class ExpertNetwork(nn.Module):

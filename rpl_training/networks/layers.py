@@ -1,4 +1,7 @@
-"""Layers that the experts and the student share."""
+"""Layers that the experts and the student share. They compute in the precision of their input.
+
+That takes the place of `torch.autocast`, which keeps torch from caching a compiled graph whole.
+"""
 
 from __future__ import annotations
 
@@ -8,9 +11,33 @@ import torch
 from torch import nn
 
 
-def mixed_precision(like: torch.Tensor) -> torch.autocast:
-    # The cast cache would outlive a CUDA graph's capture.
-    return torch.autocast("cuda", torch.bfloat16, enabled=like.is_cuda, cache_enabled=False)
+def working_dtype(device: str | torch.device) -> torch.dtype:
+    return torch.bfloat16 if torch.device(device).type == "cuda" else torch.float
+
+
+def rounded(values: torch.Tensor) -> torch.Tensor:
+    return values.to(working_dtype(values.device))
+
+
+class Linear(nn.Linear):
+    def forward(self, values: torch.Tensor) -> torch.Tensor:
+        return nn.functional.linear(values, self.weight.to(values.dtype), self.bias.to(values.dtype))
+
+
+class LayerNorm(nn.LayerNorm):
+    def forward(self, values: torch.Tensor) -> torch.Tensor:
+        return super().forward(values.float()).to(values.dtype)
+
+
+class HalvingConvolution(nn.Conv2d):
+    bias: torch.Tensor
+
+    def __init__(self, input_channels: int, output_channels: int) -> None:
+        super().__init__(input_channels, output_channels, 4, stride=2, padding=1)
+        nn.init.kaiming_normal_(self.weight)
+
+    def forward(self, images: torch.Tensor) -> torch.Tensor:
+        return self._conv_forward(images, self.weight.to(images.dtype), self.bias.to(images.dtype))
 
 
 class Mlp(nn.Module):
@@ -23,15 +50,13 @@ class Mlp(nn.Module):
         # Tensor cores are several times slower on rows whose length is not a multiple of 8.
         self._padding = -input_size % 8
         sizes = [input_size + self._padding, *hidden_sizes]
-        self.hidden = nn.Sequential(*(m for a, b in zip(sizes, sizes[1:]) for m in (nn.Linear(a, b), nn.ELU())))
-        self.output = nn.Linear(sizes[-1], output_size)
+        self.hidden = nn.Sequential(*(m for a, b in zip(sizes, sizes[1:]) for m in (Linear(a, b), nn.ELU())))
+        self.output = Linear(sizes[-1], output_size)
         with torch.no_grad():
             self.output.weight.mul_(output_gain)
             self.output.bias.mul_(output_gain)
 
     def forward(self, *inputs: torch.Tensor) -> torch.Tensor:
-        first = inputs[0]
-        padding = [torch.zeros_like(first[:, : self._padding])] if self._padding else []
-        with mixed_precision(first):
-            features = self.hidden(torch.cat([*(part.to(first.dtype) for part in inputs), *padding], dim=1))
-        return self.output(features.float())
+        parts = [rounded(part) for part in inputs]
+        padding = [torch.zeros_like(parts[0][:, : self._padding])] if self._padding else []
+        return self.output(self.hidden(torch.cat([*parts, *padding], dim=1)).float())

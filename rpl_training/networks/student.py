@@ -7,7 +7,7 @@ from torch import nn
 
 from rpl_sim2sim.policy.description import PolicyDescription
 from rpl_training.algorithms.config import StudentShape
-from rpl_training.networks.layers import Mlp, mixed_precision
+from rpl_training.networks.layers import HalvingConvolution, LayerNorm, Linear, Mlp, rounded
 
 LOWER_ACTION_GAIN = 3.0
 """Leg actions are this large, and the head learns faster with outputs near 1."""
@@ -19,14 +19,14 @@ class Block(nn.Module):
     def __init__(self, shape: StudentShape) -> None:
         super().__init__()
         self._heads, self._head_size = shape.heads, shape.width // shape.heads
-        self.attention_norm = nn.LayerNorm(shape.width)
-        self.query_key_value = nn.Linear(shape.width, 3 * shape.width)
-        self.mix = nn.Linear(shape.width, shape.width)
+        self.attention_norm = LayerNorm(shape.width)
+        self.query_key_value = Linear(shape.width, 3 * shape.width)
+        self.mix = Linear(shape.width, shape.width)
         self.feed_forward = nn.Sequential(
-            nn.LayerNorm(shape.width),
-            nn.Linear(shape.width, shape.feed_forward),
+            LayerNorm(shape.width),
+            Linear(shape.width, shape.feed_forward),
             nn.GELU(),
-            nn.Linear(shape.feed_forward, shape.width),
+            Linear(shape.feed_forward, shape.width),
         )
 
     def forward(self, tokens: torch.Tensor, only_last: bool) -> torch.Tensor:
@@ -56,9 +56,9 @@ class Student(nn.Module):
         self.tokenisers = nn.ModuleList(_tokeniser(depth.history_frames, shape.channels) for _ in cameras)
         cells = self.tokenisers[0](torch.zeros(1, depth.history_frames, *depth.input_size))[0, 0].numel()
         frame_size = sum(term.size for term in description.frame)
-        self.embed_depth = nn.Linear(cells * len(cameras), shape.width)
+        self.embed_depth = Linear(cells * len(cameras), shape.width)
         self._frame_padding = -frame_size % 8
-        self.embed_state = nn.Linear(frame_size + self._frame_padding, shape.width)
+        self.embed_state = Linear(frame_size + self._frame_padding, shape.width)
         # Blank tokens round the sequence up to a length that tensor cores like.
         tokens = shape.channels[-1] + self._frames
         self._blank_tokens = -tokens % 8
@@ -76,9 +76,10 @@ class Student(nn.Module):
 
     def see(self, depth: torch.Tensor) -> torch.Tensor:
         """Features [batch, channel, camera, cell]. They hold until the next depth frame."""
-        with mixed_precision(depth):
-            images = (depth[:, index].contiguous(memory_format=torch.channels_last) for index in range(depth.shape[1]))
-            return torch.stack([cnn(image).flatten(2) for cnn, image in zip(self.tokenisers, images)], dim=2)
+        images = (
+            rounded(depth[:, index]).contiguous(memory_format=torch.channels_last) for index in range(depth.shape[1])
+        )
+        return torch.stack([cnn(image).flatten(2) for cnn, image in zip(self.tokenisers, images)], dim=2)
 
     def gate(self, velocity_command: torch.Tensor) -> torch.Tensor:
         """[batch, camera]: near 1 for a camera that looks where the robot is to go, and 0 for one that looks away."""
@@ -87,15 +88,14 @@ class Student(nn.Module):
         return gate * (gate >= self._shape.gate_cutoff)
 
     def act(self, proprioception: torch.Tensor, features: torch.Tensor, velocity_command: torch.Tensor) -> torch.Tensor:
-        with mixed_precision(proprioception):
-            # Each CNN channel is a token, holding that channel's cells from all cameras.
-            seen = self.embed_depth((features * self.gate(velocity_command)[:, None, :, None]).flatten(2))
-            frames = proprioception.reshape(-1, self._frames, proprioception.shape[1] // self._frames)
-            felt = self.embed_state(nn.functional.pad(frames, (0, self._frame_padding)))
-            tokens = nn.functional.pad(torch.cat([seen, felt], dim=1), (0, 0, self._blank_tokens, 0))
-            tokens = tokens + self.positions.to(tokens.dtype)
-            for block in self.blocks:
-                tokens = block(tokens, only_last=block is self.blocks[-1])
+        # Each CNN channel is a token, holding that channel's cells from all cameras.
+        seen = self.embed_depth(rounded(features * self.gate(velocity_command)[:, None, :, None]).flatten(2))
+        frames = proprioception.reshape(-1, self._frames, proprioception.shape[1] // self._frames)
+        felt = self.embed_state(nn.functional.pad(rounded(frames), (0, self._frame_padding)))
+        tokens = nn.functional.pad(torch.cat([seen, felt], dim=1), (0, 0, self._blank_tokens, 0))
+        tokens = tokens + self.positions.to(tokens.dtype)
+        for block in self.blocks:
+            tokens = block(tokens, only_last=block is self.blocks[-1])
         # The head reads the history too, which leaves the Transformer's narrow output to the terrain.
         lower = LOWER_ACTION_GAIN * self.lower(proprioception, tokens[:, 0])
         return torch.cat([lower, self.upper(proprioception)], dim=1)
@@ -103,7 +103,4 @@ class Student(nn.Module):
 
 def _tokeniser(frames: int, channels: tuple[int, ...]) -> nn.Sequential:
     sizes = [frames, *channels]
-    convolutions = [nn.Conv2d(a, b, 4, stride=2, padding=1) for a, b in zip(sizes, sizes[1:])]
-    for convolution in convolutions:
-        nn.init.kaiming_normal_(convolution.weight)
-    return nn.Sequential(*[module for convolution in convolutions for module in (convolution, nn.ELU())][:-1])
+    return nn.Sequential(*[m for a, b in zip(sizes, sizes[1:]) for m in (HalvingConvolution(a, b), nn.ELU())][:-1])

@@ -146,3 +146,26 @@ def collide(
                     )
             deepest = wp.min(deepest, distance)
     touch[robot, capsule] = report
+
+
+@wp.kernel
+def sum_foot_forces(
+    contacts: ContactList,
+    row_force: wp.array2d(dtype=float),
+    foot_of_geom: wp.array(dtype=int),
+    force: wp.array2d(dtype=wp.vec3),
+):
+    """Adds each contact's force to force[robot, foot], in the world's frame. Geoms of no foot have -1."""
+    slot = wp.tid()
+    if slot >= contacts.count[0] or contacts.efc_address[slot, 3] < 0:
+        return
+    robot = contacts.worldid[slot]
+    foot = foot_of_geom[contacts.geom[slot][1]]
+    if foot >= 0:
+        # The solver's four rows are the edges of the friction pyramid.
+        edge = wp.vec4()
+        for row in range(4):
+            edge[row] = row_force[robot, contacts.efc_address[slot, row]]
+        friction = contacts.friction[slot][0]
+        local = wp.vec3(wp.dot(edge, wp.vec4(1.0)), friction * (edge[0] - edge[1]), friction * (edge[2] - edge[3]))
+        wp.atomic_add(force, robot, foot, local * contacts.frame[slot])

@@ -93,6 +93,13 @@ class MuJoCo(BaseSimulator):
         self.friction, self._touch = wp.to_torch(friction), wp.to_torch(touch)
         self._collide_inputs = [self.scene, capsules, friction, contacts, touch]
 
+        foot_of_geom = np.full(self.host_model.ngeom, -1)
+        foot_of_geom[capsules.geom.numpy().reshape(2, 3)[:, :2]] = [[0], [1]]
+        force = wp.zeros((self.num_envs, 2), dtype=wp.vec3)
+        self.foot_force_w = wp.to_torch(force)
+        """[robot, leg, 3]: of the terrain on each sole during the last physics step, in newtons."""
+        self._force_inputs = [contacts, self.data.efc.force, wp.array(foot_of_geom, dtype=int), force]
+
     def get_dof_limits_properties(self) -> tuple[torch.Tensor, ...]:
         model = self.host_model
         limits = (model.jnt_range[1:], self.robot_config.dof_vel_limit_list, model.jnt_actfrcrange[1:, 1])
@@ -113,6 +120,8 @@ class MuJoCo(BaseSimulator):
         self.find_contacts()
         with wp.ScopedDevice(self.sim_device):
             mjw.step(self.model, self.data)
+            self.foot_force_w.zero_()
+            wp.launch(kernels.sum_foot_forces, self.data.naconmax, self._force_inputs)
         self.forward_kinematics()
 
     def state_tensors(self) -> dict[str, torch.Tensor]:

@@ -12,6 +12,10 @@ from rpl_sim2sim.inputs.steering import MAX_YAW_RATE_RAD_S, follow_lane, turn_to
 from rpl_training.env.tensors import assign_where, chance, uniform
 from rpl_training.terrain.tiles import Range
 
+STRIDE_S = 0.6
+LARGEST_DRIFT_M_S = 0.35
+"""Larger errors follow a change of command, and are cut so that they do not linger in the mean."""
+
 
 @dataclass(frozen=True)
 class LocomotionSettings:
@@ -20,13 +24,15 @@ class LocomotionSettings:
     crossing_speed_m_s: Range = (0.4, 0.95)
     crossing_heading_offset_rad: float = 0.3
     """Half of the crossings without stones are made at an angle of up to this."""
-    crossing_pause_chance: float = 0.08
+    crossing_pause_chance: float = 0.3
     standing_start_chance: float = 0.3
-    pause_s: Range = (0.5, 2.0)
+    pause_s: Range = (0.5, 3.0)
     roaming_forward_m_s: Range = (-1.0, 1.0)
     roaming_leftward_m_s: Range = (-0.5, 0.5)
     roaming_stand_chance: float = 0.4
     roaming_in_place_chance: float = 0.15
+    range_end_share: float = 0.2
+    """Of the roaming speeds and stances, this share lies at an end of its range, where tracking is hardest."""
     redraw_s: Range = (2.5, 5.0)
     base_height_m: float = 0.75
     base_height_offset_m: Range = (-0.3, 0.0)
@@ -49,6 +55,8 @@ class LocomotionCommand(CommandTermBase):
         """Yaw, roll and pitch."""
         self.lag_m = env.buffer("command.lag")
         """How far a crossing robot is behind where its command would have taken it."""
+        self.drift_m_s = env.buffer("command.drift", 2)
+        """The error in forward and leftward speed, averaged over about a stride."""
         self.backward_chance = torch.full((env.num_envs,), 0.5, device=env.device)
         """Of each robot crossing backwards. An evaluation sets it to 0 or 1."""
         self._crossing_speed_m_s = env.buffer("command.crossing_speed")
@@ -87,6 +95,7 @@ class LocomotionCommand(CommandTermBase):
         assign_where(self.base_height_m, mask, settings.base_height_m)
         assign_where(self.waist_rad, mask, 0.0)
         assign_where(self.lag_m, mask, 0.0)
+        assign_where(self.drift_m_s, mask, 0.0)
         self._redraw(mask, pause=chance(settings.standing_start_chance, mask))
 
     def step(self) -> None:
@@ -105,6 +114,8 @@ class LocomotionCommand(CommandTermBase):
 
         shortfall_m_s = self._crossing_speed_m_s * self.walking - env.simulator.base_velocity_w[:, 0]
         self.lag_m.copy_((self.lag_m + shortfall_m_s * env.dt).clamp(min=0) * ~roaming)
+        error_m_s = env.robots.planar_velocity_m_s - self.velocity[:, :2]
+        self.drift_m_s.lerp_(error_m_s.clamp(-LARGEST_DRIFT_M_S, LARGEST_DRIFT_M_S), env.dt / STRIDE_S)
         _approach(self.base_height_m, self._goal_height_m, settings.height_rate_m_s * env.dt)
         _approach(self.waist_rad, self._goal_waist_rad, settings.waist_rate_rad_s * env.dt)
 
@@ -116,15 +127,19 @@ class LocomotionCommand(CommandTermBase):
         assign_where(self._time_left_s, mask, duration_s)
         assign_where(self._crossing_speed_m_s, mask, uniform(settings.crossing_speed_m_s, mask))
 
-        forward = uniform(settings.roaming_forward_m_s, mask)
-        leftward = uniform(settings.roaming_leftward_m_s, mask) * chance(0.6, mask)
+        def within(bounds: Range) -> torch.Tensor:
+            beyond = (bounds[1] - bounds[0]) * settings.range_end_share / (1 - settings.range_end_share) / 2
+            return uniform((bounds[0] - beyond, bounds[1] + beyond), mask).clamp(*bounds)
+
+        forward = within(settings.roaming_forward_m_s)
+        leftward = within(settings.roaming_leftward_m_s) * chance(0.6, mask)
         moving = ~chance(settings.roaming_in_place_chance, mask)
         assign_where(self._roaming_velocity_m_s, mask, torch.stack([forward, leftward], dim=1) * moving[:, None])
         turned_rad = wrap_angle(self.heading_rad + uniform((-math.pi, math.pi), mask) * chance(0.6, mask))
         assign_where(self.heading_rad, mask & roaming & ~standing, turned_rad)
 
         def in_stance(bounds: Range) -> torch.Tensor:
-            return uniform(bounds, mask) * (standing & roaming & chance(0.7, mask))
+            return within(bounds) * (standing & roaming & chance(0.7, mask))
 
         assign_where(self._goal_height_m, mask, settings.base_height_m + in_stance(settings.base_height_offset_m))
         yaw_rad, pitch_rad = in_stance(settings.waist_yaw_rad), in_stance(settings.waist_pitch_rad)

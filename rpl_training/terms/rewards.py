@@ -41,6 +41,11 @@ def progress(env: LocoManipulation) -> torch.Tensor:
     return torch.where(squared_speed > 0.2**2, share.clamp(-1, 1), 1.0)
 
 
+def drift(env: LocoManipulation) -> torch.Tensor:
+    """The tracking terms are flat near the command. On a lane, the terrain has a say in the speed too."""
+    return env.command.drift_m_s.norm(dim=1) * env.terrain.is_open_ground
+
+
 def heading_on_stones(env: LocoManipulation) -> torch.Tensor:
     """No yaw rate is commanded there, so the robot has to keep itself straight."""
     return env.command.heading_error_rad.square() * env.terrain.near_stones(env.simulator.base_position_m[:, 0])
@@ -52,6 +57,11 @@ def standing_height(env: LocoManipulation, scale_m: float) -> torch.Tensor:
 
 def waist_error(env: LocoManipulation) -> torch.Tensor:
     return (env.simulator.dof_pos[:, WAIST] - env.command.waist_rad).square().sum(dim=1)
+
+
+def standing_waist(env: LocoManipulation, scale_rad: float) -> torch.Tensor:
+    error_rad = (env.simulator.dof_pos[:, WAIST] - env.command.waist_rad).norm(dim=1)
+    return torch.exp(-error_rad / scale_rad) * ~env.command.walking
 
 
 def arm_tracking(env: LocoManipulation, variance: float) -> torch.Tensor:
@@ -91,9 +101,21 @@ def high_swing(env: LocoManipulation, clearance_m: float) -> torch.Tensor:
     return (height_m - clearance_m).clamp(min=0).sum(dim=1)
 
 
-def hard_landing(env: LocoManipulation) -> torch.Tensor:
-    landed = env.simulator.foot_supported & (env.robots.phase_time_s < 1.5 * env.dt)
-    return (env.robots.foot_velocity_w[..., 2].clamp(-2, 0).square() * landed).sum(dim=1)
+def early_lift(env: LocoManipulation, overlap_s: float) -> torch.Tensor:
+    """A foot is up before the other has stood for `overlap_s`. Without this, the weight changes feet with a hop."""
+    phase_s = env.robots.phase_time_s
+    return (phase_s.amin(dim=1) < 0) & (phase_s.amax(dim=1) < overlap_s)
+
+
+def hard_landing(env: LocoManipulation, touchdown_m_s: float = 0.25, braking_m_s2: float = 10.0) -> torch.Tensor:
+    """How much faster a foot sinks than would let it brake to `touchdown_m_s` before the ground."""
+    allowed_m_s = (touchdown_m_s**2 + 2 * braking_m_s2 * env.robots.soles.clearance_m.amin(dim=2).clamp(min=0)).sqrt()
+    return (-env.robots.foot_velocity_w[..., 2] - allowed_m_s).clamp(0, 2).sum(dim=1)
+
+
+def foot_force(env: LocoManipulation, free_n: float) -> torch.Tensor:
+    """Newtons past `free_n`, in the control step's hardest physics step."""
+    return (env.robots.foot_forces_w.norm(dim=3).amax(dim=0) - free_n).clamp(min=0).sum(dim=1)
 
 
 def foot_slip(env: LocoManipulation) -> torch.Tensor:

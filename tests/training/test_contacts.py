@@ -74,6 +74,27 @@ def test_robots_settle_on_every_terrain_as_in_native_mujoco():
     assert sim.foot_supported.any(dim=1).all()
 
 
+def test_foot_forces_are_native_mujocos():
+    env = make_env(small(randomization=keep_randomization()))
+    env.terrain.level.zero_()
+    sim = env.simulator
+    sim.joint_target_rad[:] = sim.dof_pos
+    sim.push(torch.tensor([0.1, 0.2]))
+    twins = [native_twin(env, robot) for robot in range(env.num_envs)]
+    ours_n, native_n = np.zeros((2, env.num_envs, 2, 3))
+    for robot, (_, data) in enumerate(twins):
+        data.ctrl[:], data.qvel[:2] = sim.joint_target_rad[robot], (0.1, 0.2)
+    for _ in range(25):
+        sim.simulate_at_each_physics_step()
+        ours_n += sim.foot_force_w.numpy() / 25
+        for robot, (model, data) in enumerate(twins):
+            mujoco.mj_step(model, data)
+            mujoco.mj_rnePostConstraint(model, data)
+            native_n[robot] += data.cfrc_ext[env.robots.feet, 3:] / 25
+    assert np.abs(native_n[..., :2]).max() > 10
+    np.testing.assert_allclose(ours_n, native_n, atol=3, rtol=0.05)
+
+
 def test_a_full_contact_buffer_is_reported():
     simulator = robot_presets.mujoco_warp
     cramped = replace(simulator.config, mujoco_warp=replace(simulator.config.mujoco_warp, njmax_per_env=8))
