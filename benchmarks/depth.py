@@ -6,6 +6,7 @@ The word says which robot meshes the two peers get: Holosoma's, or the decimated
 from __future__ import annotations
 
 import sys
+from typing import Any, Callable
 
 import mujoco
 import mujoco_warp as mjw
@@ -30,6 +31,7 @@ from rpl_training.pipeline import pick_device
 from rpl_training.presets import observations, robot
 from rpl_training.terrain.scene import make_scene, upload_tiles
 
+QUEUED_FRAMES = 8
 FORMAT = DepthFormat()
 COURSE = load_course("paper")
 BOXES = COURSE.boxes(base_z_m=-2.0)
@@ -84,6 +86,11 @@ def paper_meshes(model: mujoco.MjModel) -> tuple[list[wp.Mesh], list[int]]:
     return meshes, [body for body, _, _ in parts]
 
 
+def frame_ms(render: Callable[[], Any]) -> float:
+    """Frames are queued back to back, as in training, so that the GPU does not wait for Python."""
+    return 1e3 * turns.median_s(lambda: [render() for _ in range(QUEUED_FRAMES)], repeats=5) / QUEUED_FRAMES
+
+
 def main(robots: int, meshes: str) -> None:
     device, rng, host_model = pick_device(), np.random.default_rng(0), scene_model(meshes)
     wp.init()
@@ -122,7 +129,7 @@ def main(robots: int, meshes: str) -> None:
     for render in renderers.values():
         render()
     turns.await_turn()
-    results = {f"{name}_ms": 1e3 * turns.median_s(render, 11) for name, render in renderers.items()}
+    results = {f"{name}_ms": frame_ms(render) for name, render in renderers.items()}
     ours_m = ours.true_depth_m().flatten().clamp(max=FORMAT.far_m)
     for name, peer_m in (("mujoco_warp", context.depth_data), ("paper_method", image)):
         depth_m = wp.to_torch(peer_m).flatten()

@@ -21,8 +21,8 @@ CASES = (
     *(f"training student {robots} 2" for robots in SIZES),
     *(f"training student 1024 {cameras}" for cameras in (1, 4)),
     *(f"depth 1024 {meshes}" for meshes in ("full", "light")),
-    # With 32768 robots, mjlab does not fit in an H200's memory.
-    *(f"mjlab_peer {robots}" for robots in (16384, 4096)),
+    # Its best size: with 32768 robots, mjlab does not fit in an H200's memory.
+    "mjlab_peer 16384",
 )
 CACHE_VARIABLES = ("WARP_CACHE_PATH", "TORCHINDUCTOR_CACHE_DIR", "TRITON_CACHE_DIR")
 

@@ -38,7 +38,7 @@ class ActorConfig:
     """About the size of a return; the critic's output is multiplied by it."""
     fall_reward: Optional[float]
     """None treats a fall as a time-out, for an actor that has no say in it."""
-    reward_floor_per_s: float = -5.0
+    reward_floor_per_s: float = -25.0
     """Rewards are cut from below, or falling would be a relief."""
     hidden_sizes: Tuple[int, ...] = HIDDEN_SIZES
 
@@ -72,7 +72,7 @@ class PPOConfig(StageConfig):
     clip_ratio: float = 0.2
     value_weight: float = 2.7
     mirror_weight: float = 0.5
-    entropy_annealing_iterations: Tuple[int, int] = (850, 1500)
+    entropy_annealing_iterations: Tuple[int, int] = (800, 1600)
     learning_rate: float = 1e-3
     learning_rate_range: Tuple[float, float] = (2e-5, 2e-3)
     kl_range: Tuple[float, float] = (0.01, 0.03)

@@ -19,6 +19,7 @@ LENS_M = wp.constant(0.005)
 SMALL_TRIANGLE_PX = wp.constant(12)
 TEAM_SIDE = wp.constant(4)
 TEAMS_PER_VIEW = wp.constant(32)
+THREADS_PER_MESH = wp.constant(64)
 
 vec5 = wp.types.vector(5, float)
 
@@ -46,25 +47,31 @@ class Meshes:
     body: wp.array(dtype=int)  # [mesh]
     bound: wp.array(dtype=wp.vec4)  # [mesh]: a sphere's centre in the body's frame, and its radius
     triangle: wp.array(dtype=wp.mat33)  # [triangle]: one corner per row, in the body's frame
+    first: wp.array(dtype=int)  # [mesh + 1]: where its triangles start
     owner: wp.array(dtype=int)  # [triangle]: its mesh
 
 
 @wp.struct
-class PlacedMeshes:
-    pose: wp.array2d(dtype=wp.transform)  # [view, mesh], in the view's frame
-    seen: wp.array2d(dtype=int)
-    queued: wp.array(dtype=int)  # [view]: how many large triangles wait to be drawn
-    queue: wp.array2d(dtype=wp.uint16)  # [view, place]
+class MeshInView:
+    from_body: wp.mat33  # turns row vectors from the body's frame into the view's
+    position: wp.vec3
+    focal_length: float
+    columns: wp.vec2i  # the half-open range that is not hidden; zeros if the mesh is out of sight
 
 
 @wp.struct
 class TriangleInView:
-    """A pixel is (column, row, 1) here."""
-
+    corners: wp.mat33
     columns: wp.vec2i  # half-open ranges around it
     rows: wp.vec2i
-    edges: wp.mat33  # times a pixel inside, no value is positive
-    nearness: wp.vec3  # times a pixel, the inverse of the depth in units
+
+
+@wp.struct
+class Queue:
+    """The large triangles that wait to be drawn."""
+
+    length: wp.array(dtype=int)  # [view]
+    triangle: wp.array2d(dtype=wp.uint16)  # [view, place]
 
 
 @wp.struct
@@ -132,110 +139,141 @@ def list_band_boxes(scene: Scene, views: Views, boxes: wp.array2d(dtype=BoxInVie
     listed[view, band, count] = wp.int16(-1)
 
 
+@wp.func
+def reaches_inside(low: float, high: float, across: float, ahead: float, radius: float):
+    """Whether a sphere reaches between the planes of two slopes."""
+    past_high = (across - high * ahead) / wp.length(wp.vec2(1.0, high))
+    past_low = (low * ahead - across) / wp.length(wp.vec2(1.0, low))
+    return wp.max(past_high, past_low) < radius
+
+
 @wp.kernel
-def place_meshes(scene: Scene, views: Views, meshes: Meshes, placed: PlacedMeshes):
-    view, mesh = wp.tid()
-    body = body_pose(scene, view // views.cameras, meshes.body[mesh])
-    pose = wp.transform_inverse(view_pose(scene, views, view)) * body
-    bound = meshes.bound[mesh]
+def place_meshes(
+    scene: Scene,
+    views: Views,
+    meshes: Meshes,
+    hidden_columns: wp.array(dtype=wp.vec2i),
+    placed: wp.array2d(dtype=MeshInView),
+):
+    view, index = wp.tid()
+    robot = view // views.cameras
+    pose = wp.transform_inverse(view_pose(scene, views, view)) * body_pose(scene, robot, meshes.body[index])
+    mesh = MeshInView()
+    mesh.from_body = wp.transpose(wp.quat_to_matrix(wp.transform_get_rotation(pose)))
+    mesh.position = wp.transform_get_translation(pose)
+    mesh.focal_length = views.focal_length[view]
+    bound = meshes.bound[index]
     centre = wp.transform_point(pose, wp.vec3(bound[0], bound[1], bound[2]))
-    side = wp.normalize(wp.vec2(views.focal_length[view], -0.5 * float(views.columns)))
-    edge = wp.normalize(wp.vec2(views.focal_length[view], -0.5 * float(views.rows)))
-    outside = wp.max(
-        wp.dot(side, wp.vec2(wp.abs(centre[0]), centre[2])), wp.dot(edge, wp.vec2(wp.abs(centre[1]), centre[2]))
-    )
-    placed.pose[view, mesh] = pose
-    placed.seen[view, mesh] = wp.where(outside < bound[3], 1, 0)
+    shown = wp.vec2i(hidden_columns[robot][0], views.columns - hidden_columns[robot][1])
+    left = slope_of(float(shown[0]), views.columns, mesh.focal_length)
+    right = slope_of(float(shown[1]), views.columns, mesh.focal_length)
+    top = slope_of(0.0, views.rows, mesh.focal_length)
+    within_sides = reaches_inside(left, right, centre[0], centre[2], bound[3])
+    if within_sides and reaches_inside(top, -top, centre[1], centre[2], bound[3]):
+        mesh.columns = shown
+    placed[view, index] = mesh
 
 
 @wp.func
-def grow_by_edge(bounds: wp.vec4, start: wp.vec3, end: wp.vec3):
-    """Grows bounds on x/z and y/z (lowest, then highest) by an edge's start, and by where the edge cuts the lens."""
-    low = wp.vec2(bounds[0], bounds[1])
-    high = wp.vec2(bounds[2], bounds[3])
-    if start[2] >= LENS_M:
-        slopes = wp.vec2(start[0], start[1]) / start[2]
-        low = wp.min(low, slopes)
-        high = wp.max(high, slopes)
-    if (start[2] - LENS_M) * (end[2] - LENS_M) < 0.0:
-        cut = wp.lerp(start, end, (LENS_M - start[2]) / (end[2] - start[2]))
-        slopes = wp.vec2(cut[0], cut[1]) / LENS_M
-        low = wp.min(low, slopes)
-        high = wp.max(high, slopes)
-    return wp.vec4(low[0], low[1], high[0], high[1])
+def nearest_visible(point: wp.vec3, other: wp.vec3):
+    """x/z and y/z of where an edge from a point towards another is first past the lens. The other has to be."""
+    share = wp.where(point[2] < LENS_M, (LENS_M - point[2]) / (other[2] - point[2]), 0.0)
+    cut = wp.lerp(point, other, share)
+    return wp.vec2(cut[0], cut[1]) / cut[2]
 
 
 @wp.func
-def pixel_range(low: float, high: float, size: int, focal_length: float):
+def pixel_range(low: float, high: float, size: int, focal_length: float, within: wp.vec2i):
     """The pixels whose centres lie between two slopes, as a half-open range."""
     middle = 0.5 * float(size - 1)
-    first = wp.clamp(wp.ceil(low * focal_length + middle), 0.0, float(size))
-    end = wp.clamp(wp.floor(high * focal_length + middle) + 1.0, 0.0, float(size))
+    first = wp.clamp(wp.ceil(low * focal_length + middle), float(within[0]), float(within[1]))
+    end = wp.clamp(wp.floor(high * focal_length + middle) + 1.0, float(within[0]), float(within[1]))
     return wp.vec2i(int(first), int(end))
 
 
 @wp.func
-def project(views: Views, view: int, pose: wp.transform, corners: wp.mat33):
-    """A triangle that faces away gets no pixels."""
-    a = wp.transform_point(pose, corners[0])
-    b = wp.transform_point(pose, corners[1])
-    c = wp.transform_point(pose, corners[2])
-    normal = wp.cross(b - a, c - a)
-    plane_offset = wp.dot(normal, a)
+def project(views: Views, mesh: MeshInView, corners_in_body: wp.mat33):
+    """A triangle that faces away, or lies behind the lens, gets no pixels."""
+    turned = corners_in_body * mesh.from_body
+    a = turned[0] + mesh.position
+    b = turned[1] + mesh.position
+    c = turned[2] + mesh.position
     triangle = TriangleInView()
-    if plane_offset < 0.0:
-        bounds = grow_by_edge(grow_by_edge(grow_by_edge(wp.vec4(1.0e6, 1.0e6, -1.0e6, -1.0e6), a, b), b, c), c, a)
-        focal_length = views.focal_length[view]
-        triangle.columns = pixel_range(bounds[0], bounds[2], views.columns, focal_length)
-        triangle.rows = pixel_range(bounds[1], bounds[3], views.rows, focal_length)
-        left = slope_of(0.0, views.columns, focal_length)
-        top = slope_of(0.0, views.rows, focal_length)
-        pixel_to_ray = wp.mat33(1.0 / focal_length, 0.0, left, 0.0, 1.0 / focal_length, top, 0.0, 0.0, 1.0)
-        # Testing rays against the planes through each edge also works for triangles that reach behind the lens.
-        triangle.edges = wp.matrix_from_rows(wp.cross(a, b), wp.cross(b, c), wp.cross(c, a)) * pixel_to_ray
-        triangle.nearness = (normal / (UNITS_PER_M * plane_offset)) * pixel_to_ray
+    triangle.corners = wp.matrix_from_rows(a, b, c)
+    ahead = wp.vec3(a[2], b[2], c[2])
+    if wp.dot(wp.cross(b - a, c - a), a) >= 0.0 or wp.max(ahead) <= LENS_M:
+        return triangle
+    low = wp.vec2(1.0e6)
+    high = wp.vec2(-1.0e6)
+    if wp.min(ahead) >= LENS_M:
+        for i in range(3):
+            slopes = wp.vec2(triangle.corners[i, 0], triangle.corners[i, 1]) / ahead[i]
+            low = wp.min(low, slopes)
+            high = wp.max(high, slopes)
+    else:
+        for i in range(3):
+            for j in range(3):
+                if ahead[j] > LENS_M:
+                    slopes = nearest_visible(triangle.corners[i], triangle.corners[j])
+                    low = wp.min(low, slopes)
+                    high = wp.max(high, slopes)
+    triangle.columns = pixel_range(low[0], high[0], views.columns, mesh.focal_length, mesh.columns)
+    triangle.rows = pixel_range(low[1], high[1], views.rows, mesh.focal_length, wp.vec2i(0, views.rows))
     return triangle
 
 
 @wp.func
-def draw(triangle: TriangleInView, view: int, member: int, side: int, robot_depth: wp.array3d(dtype=int)):
+def draw(views: Views, view: int, triangle: TriangleInView, member: int, side: int, robot_depth: wp.array3d(dtype=int)):
     """Draws one member's pixels, for a team of `side` by `side` threads."""
+    a = triangle.corners[0]
+    b = triangle.corners[1]
+    c = triangle.corners[2]
+    # Testing rays against the planes through each edge also works for triangles that reach behind the lens.
+    edges = wp.matrix_from_rows(wp.cross(a, b), wp.cross(b, c), wp.cross(c, a))
+    normal = wp.cross(b - a, c - a)
+    plane_offset = UNITS_PER_M * wp.dot(normal, a)
+    # Rays are in pixels here, which scales both sides of each test alike.
+    focal_length = views.focal_length[view]
     row = triangle.rows[0] + member // side
     while row < triangle.rows[1]:
         column = triangle.columns[0] + member % side
         while column < triangle.columns[1]:
-            pixel = wp.vec3(float(column), float(row), 1.0)
-            if wp.max(triangle.edges * pixel) <= 0.0:
-                wp.atomic_min(robot_depth, view, row, column, int(1.0 / wp.dot(triangle.nearness, pixel)))
+            ray = wp.vec3(
+                slope_of(float(column), views.columns, 1.0), slope_of(float(row), views.rows, 1.0), focal_length
+            )
+            if wp.max(edges * ray) <= 0.0:
+                wp.atomic_min(robot_depth, view, row, column, int(focal_length * plane_offset / wp.dot(normal, ray)))
             column += side
         row += side
 
 
 @wp.kernel
-def draw_small_triangles(views: Views, meshes: Meshes, placed: PlacedMeshes, robot_depth: wp.array3d(dtype=int)):
+def draw_small_triangles(
+    views: Views, meshes: Meshes, placed: wp.array2d(dtype=MeshInView), queue: Queue, robot_depth: wp.array3d(dtype=int)
+):
     """Queues the large ones: neighbouring threads would all wait for them."""
-    view, index = wp.tid()
-    mesh = meshes.owner[index]
-    if placed.seen[view, mesh] == 0:
+    view, owner, thread = wp.tid()
+    mesh = placed[view, owner]
+    if mesh.columns[1] == 0:
         return
-    triangle = project(views, view, placed.pose[view, mesh], meshes.triangle[index])
-    rows = triangle.rows[1] - triangle.rows[0]
-    columns = triangle.columns[1] - triangle.columns[0]
-    if rows <= 0 or columns <= 0:
-        return
-    if rows * columns > SMALL_TRIANGLE_PX:
-        placed.queue[view, wp.atomic_add(placed.queued, view, 1)] = wp.uint16(index)
-    else:
-        draw(triangle, view, 0, 1, robot_depth)
+    for index in range(meshes.first[owner] + thread, meshes.first[owner + 1], THREADS_PER_MESH):
+        triangle = project(views, mesh, meshes.triangle[index])
+        pixels = (triangle.rows[1] - triangle.rows[0]) * (triangle.columns[1] - triangle.columns[0])
+        if pixels > SMALL_TRIANGLE_PX:
+            queue.triangle[view, wp.atomic_add(queue.length, view, 1)] = wp.uint16(index)
+        elif pixels > 0:
+            draw(views, view, triangle, 0, 1, robot_depth)
 
 
 @wp.kernel
-def draw_large_triangles(views: Views, meshes: Meshes, placed: PlacedMeshes, robot_depth: wp.array3d(dtype=int)):
+def draw_large_triangles(
+    views: Views, meshes: Meshes, placed: wp.array2d(dtype=MeshInView), queue: Queue, robot_depth: wp.array3d(dtype=int)
+):
     view, team, member = wp.tid()
-    for place in range(team, placed.queued[view], TEAMS_PER_VIEW):
-        index = int(placed.queue[view, place])
-        triangle = project(views, view, placed.pose[view, meshes.owner[index]], meshes.triangle[index])
-        draw(triangle, view, member, TEAM_SIDE, robot_depth)
+    for place in range(team, queue.length[view], TEAMS_PER_VIEW):
+        index = int(queue.triangle[view, place])
+        triangle = project(views, placed[view, meshes.owner[index]], meshes.triangle[index])
+        draw(views, view, triangle, member, TEAM_SIDE, robot_depth)
 
 
 @wp.func

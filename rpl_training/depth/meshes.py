@@ -51,5 +51,6 @@ def upload_occluders(body_names: Sequence[str], device: str) -> kernels.Meshes:
     meshes.bound = wp.array(bounds, dtype=wp.vec4, device=device)
     meshes.triangle = wp.array(np.concatenate(triangles), dtype=wp.mat33, device=device)
     owners = np.repeat(np.arange(len(triangles)), [len(part) for part in triangles])
+    meshes.first = wp.array(np.searchsorted(owners, np.arange(len(triangles) + 1)), dtype=int, device=device)
     meshes.owner = wp.array(owners, dtype=int, device=device)
     return meshes

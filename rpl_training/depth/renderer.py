@@ -56,11 +56,10 @@ class DepthRenderer:
         most_boxes = scene.tiles.centre.shape[1]
         self._boxes = wp.zeros((view_count, most_boxes), dtype=kernels.BoxInView, device=device)
         self._listed = wp.zeros((view_count, bands, most_boxes + 1), dtype=wp.int16, device=device)
-        self._placed = placed = kernels.PlacedMeshes()
-        placed.pose = wp.zeros((view_count, len(self._meshes.body)), dtype=wp.transform, device=device)
-        placed.seen = wp.zeros(placed.pose.shape, dtype=int, device=device)
-        placed.queued = wp.zeros(view_count, dtype=int, device=device)
-        placed.queue = wp.zeros((view_count, len(self._meshes.owner)), dtype=wp.uint16, device=device)
+        self._placed = wp.zeros((view_count, len(self._meshes.body)), dtype=kernels.MeshInView, device=device)
+        self._queue = queue = kernels.Queue()
+        queue.length = wp.zeros(view_count, dtype=int, device=device)
+        queue.triangle = wp.zeros((view_count, len(self._meshes.owner)), dtype=wp.uint16, device=device)
         self._robot_depth = torch.zeros(view_count, rows, columns, dtype=torch.int32, device=device)
         self._short_image = torch.zeros(view_count, bands, columns, device=device)
 
@@ -81,28 +80,30 @@ class DepthRenderer:
     def true_depth_m(self) -> torch.Tensor:
         """[robot, camera, row, column] at full size, without faults."""
         image = torch.empty(self._robot_depth.shape, device=self._device)
-        self._launch(kernels.true_depth, self._short_image.shape, *self._project(), image)
+        projected = self._project(wp.zeros_like(self._faults.hidden_columns))
+        self._launch(kernels.true_depth, self._short_image.shape, *projected, image)
         return image.unflatten(0, self._shape)
 
     def network_input(self) -> torch.Tensor:
         """[robot, camera, row, column] with faults, then clipped, resized and scaled as by `DepthFormat.prepare`."""
         threads = (len(self._short_image), self.views.columns)
-        self._launch(
-            kernels.sensed_depth, threads, *self._project(), self._faults, self._row_weights, self._short_image
-        )
+        projected = self._project(self._faults.hidden_columns)
+        self._launch(kernels.sensed_depth, threads, *projected, self._faults, self._row_weights, self._short_image)
         return self._format.scale(self._short_image @ self._column_weights).unflatten(0, self._shape)
 
-    def _project(self) -> tuple[Any, ...]:
+    def _project(self, hidden_columns: wp.array) -> tuple[Any, ...]:
         """Brings the scene into each view. Returns what the ray-casting kernels start their arguments with."""
         scene, views, meshes, placed = self._scene, self.views, self._meshes, self._placed
         self._launch(kernels.place_boxes, self._boxes.shape, scene, views, self._boxes)
         self._launch(kernels.list_band_boxes, self._listed.shape[:2], scene, views, self._boxes, self._listed)
-        self._launch(kernels.place_meshes, placed.pose.shape, scene, views, meshes, placed)
+        self._launch(kernels.place_meshes, placed.shape, scene, views, meshes, hidden_columns, placed)
         self._robot_depth.fill_(round(RANGE_M * kernels.UNITS_PER_M))
-        placed.queued.zero_()
-        teams = (len(placed.queued), kernels.TEAMS_PER_VIEW, kernels.TEAM_SIDE**2)
-        self._launch(kernels.draw_small_triangles, placed.queue.shape, views, meshes, placed, self._robot_depth)
-        self._launch(kernels.draw_large_triangles, teams, views, meshes, placed, self._robot_depth)
+        self._queue.length.zero_()
+        drawing = (views, meshes, placed, self._queue, self._robot_depth)
+        self._launch(kernels.draw_small_triangles, (*placed.shape, kernels.THREADS_PER_MESH), *drawing)
+        self._launch(
+            kernels.draw_large_triangles, (len(placed), kernels.TEAMS_PER_VIEW, kernels.TEAM_SIDE**2), *drawing
+        )
         return views, self._boxes, self._listed, self._robot_depth
 
     def _launch(self, kernel: wp.Kernel, threads: Sequence[int], *arguments: Any) -> None:

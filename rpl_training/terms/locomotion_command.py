@@ -12,8 +12,8 @@ from rpl_sim2sim.inputs.steering import MAX_YAW_RATE_RAD_S, follow_lane, turn_to
 from rpl_training.env.tensors import assign_where, chance, uniform
 from rpl_training.terrain.tiles import Range
 
-STRIDE_S = 0.6
-LARGEST_DRIFT_M_S = 0.35
+STRIDE_S = 0.8
+LARGEST_DRIFT_M_S = 0.4
 """Larger errors follow a change of command, and are cut so that they do not linger in the mean."""
 
 
@@ -24,7 +24,7 @@ class LocomotionSettings:
     crossing_speed_m_s: Range = (0.4, 0.95)
     crossing_heading_offset_rad: float = 0.3
     """Half of the crossings without stones are made at an angle of up to this."""
-    crossing_pause_chance: float = 0.3
+    crossing_pause_chance: float = 0.35
     standing_start_chance: float = 0.3
     pause_s: Range = (0.5, 3.0)
     roaming_forward_m_s: Range = (-1.0, 1.0)
@@ -55,8 +55,8 @@ class LocomotionCommand(CommandTermBase):
         """Yaw, roll and pitch."""
         self.lag_m = env.buffer("command.lag")
         """How far a crossing robot is behind where its command would have taken it."""
-        self.drift_m_s = env.buffer("command.drift", 2)
-        """The error in forward and leftward speed, averaged over about a stride."""
+        self.drift = env.buffer("command.drift", 3)
+        """The error in each part of `velocity`, averaged over about a stride."""
         self.backward_chance = torch.full((env.num_envs,), 0.5, device=env.device)
         """Of each robot crossing backwards. An evaluation sets it to 0 or 1."""
         self._crossing_speed_m_s = env.buffer("command.crossing_speed")
@@ -95,8 +95,8 @@ class LocomotionCommand(CommandTermBase):
         assign_where(self.base_height_m, mask, settings.base_height_m)
         assign_where(self.waist_rad, mask, 0.0)
         assign_where(self.lag_m, mask, 0.0)
-        assign_where(self.drift_m_s, mask, 0.0)
-        self._redraw(mask, pause=chance(settings.standing_start_chance, mask))
+        assign_where(self.drift, mask, 0.0)
+        self._redraw(mask, pause=chance(settings.standing_start_chance, mask), on_level_ground=mask)
 
     def step(self) -> None:
         env, settings = self.env, self.settings
@@ -104,7 +104,7 @@ class LocomotionCommand(CommandTermBase):
         roaming = env.terrain.is_open_ground
         self._time_left_s.sub_(env.dt)
         pause = chance(settings.crossing_pause_chance, x_m) & self.walking & ~env.terrain.near_stones(x_m)
-        self._redraw(self._time_left_s <= 0, pause)
+        self._redraw(self._time_left_s <= 0, pause, on_level_ground=roaming)
 
         facing_cos, facing_sin = self.heading_rad.cos(), self.heading_rad.sin()
         crossing = torch.stack(follow_lane(self._crossing_speed_m_s, self._centring * y_m, facing_cos, facing_sin), 1)
@@ -114,12 +114,13 @@ class LocomotionCommand(CommandTermBase):
 
         shortfall_m_s = self._crossing_speed_m_s * self.walking - env.simulator.base_velocity_w[:, 0]
         self.lag_m.copy_((self.lag_m + shortfall_m_s * env.dt).clamp(min=0) * ~roaming)
-        error_m_s = env.robots.planar_velocity_m_s - self.velocity[:, :2]
-        self.drift_m_s.lerp_(error_m_s.clamp(-LARGEST_DRIFT_M_S, LARGEST_DRIFT_M_S), env.dt / STRIDE_S)
+        error_m_s = (env.robots.planar_velocity_m_s - self.velocity[:, :2]).clamp(-LARGEST_DRIFT_M_S, LARGEST_DRIFT_M_S)
+        error_rad_s = env.simulator.base_angular_velocity_b[:, 2:] - self.velocity[:, 2:]
+        self.drift.lerp_(torch.cat([error_m_s, error_rad_s], dim=1), env.dt / STRIDE_S)
         _approach(self.base_height_m, self._goal_height_m, settings.height_rate_m_s * env.dt)
         _approach(self.waist_rad, self._goal_waist_rad, settings.waist_rate_rad_s * env.dt)
 
-    def _redraw(self, mask: torch.Tensor, pause: torch.Tensor) -> None:
+    def _redraw(self, mask: torch.Tensor, pause: torch.Tensor, on_level_ground: torch.Tensor) -> None:
         settings, roaming = self.settings, self.env.terrain.is_open_ground
         standing = torch.where(roaming, chance(settings.roaming_stand_chance, mask), pause)
         assign_where(self.walking, mask, ~standing)
@@ -139,7 +140,7 @@ class LocomotionCommand(CommandTermBase):
         assign_where(self.heading_rad, mask & roaming & ~standing, turned_rad)
 
         def in_stance(bounds: Range) -> torch.Tensor:
-            return within(bounds) * (standing & roaming & chance(0.7, mask))
+            return within(bounds) * (standing & on_level_ground & chance(0.7, mask))
 
         assign_where(self._goal_height_m, mask, settings.base_height_m + in_stance(settings.base_height_offset_m))
         yaw_rad, pitch_rad = in_stance(settings.waist_yaw_rad), in_stance(settings.waist_pitch_rad)

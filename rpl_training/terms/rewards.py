@@ -38,12 +38,14 @@ def progress(env: LocoManipulation) -> torch.Tensor:
     command_m_s = env.command.velocity[:, :2]
     squared_speed = command_m_s.square().sum(dim=1)
     share = (env.robots.planar_velocity_m_s * command_m_s).sum(dim=1) / squared_speed.clamp(min=1e-6)
+    # On open ground nothing excuses going too fast.
+    share = torch.where(env.terrain.is_open_ground, torch.minimum(share, 2 - share), share)
     return torch.where(squared_speed > 0.2**2, share.clamp(-1, 1), 1.0)
 
 
 def drift(env: LocoManipulation) -> torch.Tensor:
     """The tracking terms are flat near the command. On a lane, the terrain has a say in the speed too."""
-    return env.command.drift_m_s.norm(dim=1) * env.terrain.is_open_ground
+    return env.command.drift.abs().sum(dim=1) * env.terrain.is_open_ground
 
 
 def heading_on_stones(env: LocoManipulation) -> torch.Tensor:
@@ -57,6 +59,11 @@ def standing_height(env: LocoManipulation, scale_m: float) -> torch.Tensor:
 
 def waist_error(env: LocoManipulation) -> torch.Tensor:
     return (env.simulator.dof_pos[:, WAIST] - env.command.waist_rad).square().sum(dim=1)
+
+
+def standing_height_error(env: LocoManipulation) -> torch.Tensor:
+    """Unlike `standing_height`, it pulls however far off the robot is."""
+    return (env.robots.base_height_m - env.command.base_height_m).abs() * ~env.command.walking
 
 
 def standing_waist(env: LocoManipulation, scale_rad: float) -> torch.Tensor:
@@ -116,6 +123,17 @@ def hard_landing(env: LocoManipulation, touchdown_m_s: float = 0.25, braking_m_s
 def foot_force(env: LocoManipulation, free_n: float) -> torch.Tensor:
     """Newtons past `free_n`, in the control step's hardest physics step."""
     return (env.robots.foot_forces_w.norm(dim=3).amax(dim=0) - free_n).clamp(min=0).sum(dim=1)
+
+
+def skipped_step(env: LocoManipulation, most_m: float) -> torch.Tensor:
+    """One foot is further below the other than a riser is high. Two stairs at a time would save a landing."""
+    height_m = env.robots.foot_position_m[..., 2]
+    return ((height_m[:, 0] - height_m[:, 1]).abs() - most_m).clamp(min=0)
+
+
+def straight_knees(env: LocoManipulation, least_rad: float) -> torch.Tensor:
+    """A straight knee cannot cushion a landing."""
+    return (env.simulator.dof_pos[:, LEGS].view(-1, 2, 6)[..., 3] < least_rad).sum(dim=1)
 
 
 def foot_slip(env: LocoManipulation) -> torch.Tensor:
