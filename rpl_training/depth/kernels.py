@@ -16,7 +16,7 @@ BAND_ROWS = wp.constant(5)
 UNITS_PER_M = wp.constant(1.0e5)
 LENS_M = wp.constant(0.005)
 # One thread draws a triangle whose bounds hold up to this many pixels. A square team of threads shares a larger one.
-SMALL_TRIANGLE_PX = wp.constant(12)
+SMALL_TRIANGLE_PX = wp.constant(32)
 TEAM_SIDE = wp.constant(4)
 TEAMS_PER_VIEW = wp.constant(32)
 THREADS_PER_MESH = wp.constant(64)
