@@ -25,7 +25,7 @@ from rpl_sim2sim.sim.world import add_terrain
 from rpl_training.depth.meshes import OCCLUDERS, mesh_in_body
 from rpl_training.depth.renderer import DepthRenderer
 from rpl_training.depth.sensor import SensorFaults
-from rpl_training.env.graphs import share_stream
+from rpl_training.env.graphs import Graphs
 from rpl_training.env.joints import describe_joints
 from rpl_training.pipeline import pick_device
 from rpl_training.presets import observations, robot
@@ -35,7 +35,7 @@ QUEUED_FRAMES = 8
 FORMAT = DepthFormat()
 COURSE = load_course("paper")
 BOXES = COURSE.boxes(base_z_m=-2.0)
-CAMERAS = [Camera(name=name, **fields) for name, fields in observations.FRONT_AND_BACK.items()]
+CAMERAS = [Camera(name=name, **fields) for name, fields in observations.RIGS[2].items()]
 
 
 def scene_model(meshes: str) -> mujoco.MjModel:
@@ -93,9 +93,8 @@ def frame_ms(render: Callable[[], Any]) -> float:
 
 def main(robots: int, meshes: str) -> None:
     device, rng, host_model = pick_device(), np.random.default_rng(0), scene_model(meshes)
-    wp.init()
+    Graphs(device)
     wp.set_device(device)
-    share_stream(device)
     model, data = mjw.put_model(host_model), mjw.make_data(host_model, nworld=robots, nconmax=1, njmax=8)
     data.qpos.assign(random_poses(robots, rng))
     for update in (mjw.kinematics, mjw.com_pos, mjw.camlight):

@@ -1,24 +1,20 @@
-"""The `rpl-train` command."""
+"""The `rpl-train` command's options. Imports wait, so that --help is quick and works without the extra."""
 
 from __future__ import annotations
 
 import argparse
 import importlib.util
-import json
 import sys
 from pathlib import Path
-from typing import Sequence
+from typing import Any, Sequence
 
 from rpl_sim2sim.arguments import number, run_command
 from rpl_sim2sim.errors import InputError
-from rpl_sim2sim.locks import lock_folder
 from rpl_training import budget
 
-CPU_NOTICE = """\
-No CUDA GPU was found, so this runs on the CPU at several hundred steps a second.
-That checks the pipeline, but it will not learn to walk: that takes hundreds of millions of steps.
-To see trained weights, run: rpl-sim2sim demo"""
-TEACHERS_OF_EXPERT = {"base": (), "slopes": ("slopes",), "stairs": ("stairs_up", "stairs_down"), "stones": ("stones",)}
+EXPERTS = ("slopes", "stairs", "stones")
+SEED = number(int, 0, 2**31 - 1)
+MINUTES = number(float, 0.001)
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -26,45 +22,68 @@ def build_parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(dest="command", required=True)
 
     def command(name: str, summary: str) -> argparse.ArgumentParser:
-        sub = commands.add_parser(name, help=summary, description=summary)
-        sub.add_argument(
-            "--run", type=Path, default=Path("runs/default"), help="the run's folder (default %(default)s)"
-        )
-        return sub
+        return commands.add_parser(name, help=summary, description=summary)
+
+    def option(subs: Sequence[argparse.ArgumentParser], flag: str, summary: str, **settings: Any) -> None:
+        default = " (default %(default)s)" if settings.get("default") is not None else ""
+        for sub in subs:
+            sub.add_argument(flag, help=summary + default, **settings)
 
     expert = command("expert", "Train the base expert if the run has not yet, then fork teachers from it.")
-    expert.add_argument("experts", nargs="+", choices=TEACHERS_OF_EXPERT, help="stairs is two teachers, up and down")
     student = command("student", "Distil the teachers into the depth student, and export it.")
     everything = command("all", "Train every stage from random weights, and export the student.")
-    for sub in (expert, student, everything):
-        sub.epilog = "Ctrl-C saves. Repeat the command to resume, or with more minutes to train on."
-        sub.add_argument("--envs", type=number(int, 8, 65536), help="robots (default 8192; 64 on a CPU)")
-        sub.add_argument("--seed", type=number(int, 0, 2**31 - 1), help="default 1")
-        sub.add_argument("--iterations", type=number(int, 1), help="also end each stage after this many iterations")
-    for subs, stage, default in (
-        ((expert, everything), "base", budget.BASE_MINUTES),
-        ((expert, everything), "fork", budget.FORK_MINUTES),
-        ((student, everything), "student", budget.STUDENT_MINUTES),
-    ):
-        for sub in subs:
-            summary = f"training time of {'each' if stage == 'fork' else 'the'} {stage} (default %(default)s)"
-            sub.add_argument(
-                f"--{stage}-minutes", type=number(float, 0.001), default=default, metavar="M", help=summary
-            )
-
     export = command("export", "Write a student checkpoint as one ONNX file.")
-    export.add_argument("--checkpoint", type=Path, help="default: the run's student")
-    export.add_argument("--output", type=Path, help="default: student.onnx beside the checkpoint")
+    evaluate = command("eval", "Measure success per terrain, level and direction, and write it as JSON and HTML.")
+    study = command("study", "Train and evaluate every arm of one of the paper's studies.")
+    curves = command("curves", "Draw a run's learning curves, and write them as CSV.")
+    terrain = command("terrain", "Draw a robot on a tile, with its height scan and depth images.")
+    motions = command("motions", "Convert FALCON's and Holosoma's motion files into a library of arm motions.")
+    training = (expert, student, everything, study)
 
-    summary = "Measure success per terrain, level and direction, and write it as JSON and HTML."
-    evaluate = commands.add_parser("eval", help=summary, description=summary)
-    evaluate.add_argument("policy", type=Path, help="a teacher, a student checkpoint or an ONNX file")
-    evaluate.add_argument("--episodes", type=number(int, 1, 400), help="per cell (default 100; 1 on a CPU)")
-    evaluate.add_argument("--levels", type=number(int, 2, 10), default=10, help="from easiest to hardest (default 10)")
-    evaluate.add_argument(
-        "--seed", type=number(int, 0, 2**31 - 1), default=0, help="default 0, so not the tiles of training"
-    )
-    evaluate.add_argument("--output", type=Path, default=Path("evaluation"), help="a folder (default %(default)s)")
+    option([expert], "experts", "stairs is two teachers, up and down", nargs="+", choices=("base", *EXPERTS))
+    option([study], "study", "rigs by tasks, or parts left out", choices=("cameras", "ablations"))
+    option([*training, export, curves], "--run", "the run's folder", type=Path, default=Path("runs/default"))
+    presets = {"choices": ("fast", "parity", "omni"), "default": "fast"}
+    option([expert, student, everything, evaluate, terrain], "--preset", "the family of presets", **presets)
+    option([student, everything, terrain], "--cameras", "the rig (default 2; 4 for omni)", type=int, choices=(1, 2, 4))
+    option([expert, student, everything], "--motions", "arm motions (default: generated)", type=Path, metavar="FILE")
+    summary = "a folder, or one or four files or wandb:// references (default: the run's, else the shipped ones)"
+    option([student], "--teachers", summary, nargs="+", metavar="SOURCE")
+    option(training, "--envs", "robots (default: the preset's; 64 on a CPU)", type=number(int, 8, 65536))
+    option(training, "--seed", "default 1", type=SEED)
+    option(training, "--iterations", "also end each stage after this many iterations", type=number(int, 1))
+    for subs, stage, what, default in (
+        ((expert, everything, study), "base", "an expert that starts afresh", budget.BASE_MINUTES),
+        ((expert, everything, study), "fork", "each fork", budget.FORK_MINUTES),
+        ((student, everything, study), "student", "a student", budget.STUDENT_MINUTES),
+    ):
+        option(
+            subs,
+            f"--{stage}-minutes",
+            f"of {what} (default {default:g}; no limit for parity)",
+            type=MINUTES,
+            metavar="M",
+        )
+    for sub in training:
+        sub.epilog = "Ctrl-C saves. Repeat the command to resume."
+
+    option([export], "--checkpoint", "default: the run's student", type=Path)
+    option([export], "--output", "default: student.onnx beside the checkpoint", type=Path)
+
+    option([evaluate], "policy", "a teacher or a folder of them, a student checkpoint or an ONNX file", type=Path)
+    option([evaluate, study], "--episodes", "per cell (default 100; 1 on a CPU)", type=number(int, 1, 400))
+    option([evaluate, study], "--levels", "from easiest to hardest", type=number(int, 2, 10), default=10)
+    option([evaluate, terrain], "--seed", "of the tiles; training's default is 1", type=SEED, default=0)
+    option([evaluate], "--output", "a folder", type=Path, default=Path("evaluation"))
+
+    option([terrain], "kind", "flat, slopes, stairs_up, stairs_down, stones, or module:function of an obstacle")
+    option([terrain], "--level", "from 0 to 9", type=number(int, 0, 9), default=6)
+    option([terrain], "--output", "a PNG", type=Path, default=Path("terrain.png"))
+
+    option([motions], "sources", "Holosoma's .npz files, or FALCON's pickles", nargs="+", type=Path, metavar="FILE")
+    option([motions], "--output", "an .npz file", type=Path, default=Path("motions.npz"))
+    option([motions], "--unpickle", "open pickles, which can run any code", action="store_true")
+    option([motions], "--fps", "the frame rate of clips that state none", type=number(float, 0))
     return parser
 
 
@@ -73,66 +92,22 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _dispatch(options: argparse.Namespace) -> None:
-    # Imports wait until here, so that --help is quick and works without the extra.
     if importlib.util.find_spec("holosoma") is None:
-        raise InputError("training needs more packages; in the checkout, run: pip install -e '.[train]'")
+        raise InputError("training needs the [train] extra; from RPL's checkout, run: pip install '.[train]'")
     from loguru import logger
 
     logger.remove()
     logger.add(sys.stderr, level="WARNING")
+    from rpl_training import commands
+
     try:
-        {"export": _export, "eval": _evaluate}.get(options.command, _train)(options)
+        commands.BY_NAME[options.command](options)
     except RuntimeError as error:
         # Torch's and Warp's words for it; Warp has no error type of its own.
         if not any(words in str(error) for words in ("out of memory", "Failed to allocate")):
             raise
-        raise InputError(f"out of memory; lower {'--episodes' if options.command == 'eval' else '--envs'}") from error
-
-
-def _export(options: argparse.Namespace) -> None:
-    from rpl_training import export
-    from rpl_training.algorithms.files import CHECKPOINT_NAME
-
-    checkpoint = options.checkpoint or options.run / "student" / CHECKPOINT_NAME
-    output = options.output or checkpoint.with_name(export.FILE_NAME)
-    if output.suffix != ".onnx":
-        raise InputError(f"--output must end in .onnx, got {output}")
-    export.export_student(checkpoint, output)
-    print(f"The policy is {output}")
-
-
-def _train(options: argparse.Namespace) -> None:
-    from rpl_training import pipeline
-
-    run = pipeline.Run(options.run, pipeline.pick_device(), options.seed, options.envs, options.iterations)
-    if run.device == "cpu":
-        print(CPU_NOTICE, flush=True)
-    with lock_folder(run.folder, f"another rpl-train is using {run.folder}; pick another --run"):
-        if options.command != "student":
-            experts = options.experts if options.command == "expert" else TEACHERS_OF_EXPERT
-            names = [name for expert in experts for name in TEACHERS_OF_EXPERT[expert]]
-            pipeline.train_experts(run, names, options.base_minutes, options.fork_minutes)
-        if options.command != "expert":
-            pipeline.train_student(run, options.student_minutes)
-
-
-def _evaluate(options: argparse.Namespace) -> None:
-    from rpl_training.evaluation import episodes, report
-    from rpl_training.pipeline import pick_device
-
-    device = pick_device()
-    options.output.mkdir(parents=True, exist_ok=True)
-    if device == "cpu":
-        print("No CUDA GPU was found. Expect about a minute per --episodes for a teacher, and more for a student.")
-    count = options.episodes or (1 if device == "cpu" else 100)
-    result = episodes.evaluate(options.policy, count, options.levels, options.seed, device)
-    for row in report.table(result):
-        print("".join(f"{text:22}" for text in row).rstrip())
-    # Stages name their files alike, so the folder is part of the name.
-    name = f"{options.policy.absolute().parent.name}-{options.policy.stem}"
-    (options.output / f"{name}.json").write_text(json.dumps(result, indent=1))
-    (options.output / f"{name}.html").write_text(report.page(result), encoding="utf-8")
-    print(f"Wrote {options.output / name}.json and .html")
+        flags = [f"--{name}" for name in ("envs", "episodes") if name in options]
+        raise InputError(f"out of memory; lower {' or '.join(flags)}") from error
 
 
 if __name__ == "__main__":

@@ -46,6 +46,12 @@ def describe(env: LocoManipulation) -> PolicyDescription:
     )
 
 
+def require_same_task(trained: PolicyDescription, present: PolicyDescription, path: Path) -> None:
+    differing = [name for name, value in vars(present).items() if getattr(trained, name) != value]
+    if differing:
+        raise InputError(f"{path} was trained for another task; it differs in {', '.join(differing)}")
+
+
 def load_student(checkpoint: Path) -> tuple[PolicyDescription, Student]:
     content = files.read(checkpoint, STUDENT_CHECKPOINT)
     description = PolicyDescription.from_json(content["description"])

@@ -1,11 +1,11 @@
-"""The stages of a run: a base expert on all terrain, a teacher forked from it per terrain, and the student.
+"""The stages of a run: experts from random weights, teachers forked from a base expert, and the student.
 
 Each stage has a folder in the run's, and continues from the checkpoint there.
 """
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Sequence
 
@@ -14,13 +14,14 @@ from holosoma.config_types.env import get_tyro_env_config
 from holosoma.config_types.experiment import ExperimentConfig
 from holosoma.utils.common import seeding
 from holosoma.utils.helpers import get_class
+from holosoma.utils.simulator_config import set_simulator_type
 
 from rpl_sim2sim.errors import InputError
-from rpl_training import export
-from rpl_training.algorithms import teachers
-from rpl_training.algorithms.files import CHECKPOINT_NAME
+from rpl_training import budget, export, ranks
+from rpl_training.algorithms import files, teachers
 from rpl_training.algorithms.trainer import Counters
-from rpl_training.presets import experiments
+from rpl_training.presets.changes import with_learner, with_training
+from rpl_training.presets.families import Family
 from rpl_training.presets.task import TEACHER_TERRAIN
 
 CPU_ENVS = 64
@@ -28,45 +29,67 @@ CPU_ENVS = 64
 
 @dataclass(frozen=True)
 class Run:
+    """What is None is as in the preset."""
+
     folder: Path
     device: str
     seed: int | None = None
     num_envs: int | None = None
+    """Of all ranks together."""
     iterations: int | None = None
     """A limit for each stage, besides its minutes."""
 
-    def configure(self, preset: ExperimentConfig, minutes: float) -> ExperimentConfig:
-        default_envs = CPU_ENVS if self.device == "cpu" else preset.training.num_envs
+    def configure(self, preset: ExperimentConfig, minutes: float | None) -> ExperimentConfig:
+        num_envs = self.num_envs or (CPU_ENVS if self.device == "cpu" else preset.training.num_envs)
+        if num_envs % ranks.count():
+            raise InputError(f"{num_envs} robots do not divide among {ranks.count()} processes; change --envs")
         seed = preset.training.seed if self.seed is None else self.seed
-        training = replace(preset.training, seed=seed, num_envs=self.num_envs or default_envs)
-        iterations = self.iterations or preset.algo.config.num_learning_iterations
-        budget = replace(preset.algo.config, minutes=minutes, num_learning_iterations=iterations)
-        return replace(preset, training=training, algo=replace(preset.algo, config=budget))
+        learner = preset.algo.config
+        return with_learner(
+            with_training(preset, seed=seed, num_envs=num_envs // ranks.count()),
+            minutes=minutes or learner.minutes,
+            num_learning_iterations=self.iterations or learner.num_learning_iterations,
+        )
+
+
+def build_task(config: ExperimentConfig, device: str) -> Any:
+    """This and the next are the steps of Holosoma's launcher that lead up to learning."""
+    set_simulator_type(config.simulator)
+    seeding(config.training.seed + ranks.rank())
+    return get_class(config.env_class)(get_tyro_env_config(config), device=device)
 
 
 def build_trainer(config: ExperimentConfig, device: str, log_dir: Path) -> Any:
-    """The steps of Holosoma's launcher that lead up to learning."""
-    seeding(config.training.seed)
-    env = get_class(config.env_class)(get_tyro_env_config(config), device=device)
+    env = build_task(config, device)
     trainer = get_class(config.algo._target_)(device=device, env=env, config=config.algo.config, log_dir=log_dir)
     trainer.setup()
     trainer.attach_checkpoint_metadata(config)
     return trainer
 
 
-def train_experts(run: Run, names: Sequence[str], base_minutes: float, fork_minutes: float) -> None:
+def train_experts(
+    run: Run, family: Family, experts: Sequence[str], minutes: float | None, fork_minutes: float | None
+) -> None:
+    """`stairs` stands for both of its teachers, and `base` for none."""
+    if "base" in family.experts:
+        forks = [name for expert in experts for name in TEACHER_TERRAIN if name.startswith(expert)]
+        base = _train_stage(run, "base", run.configure(family.experts["base"], minutes))
+        _train_forks(run, base, run.configure(family.experts["base"], fork_minutes or budget.FORK_MINUTES), forks)
+        return
+    if "base" in experts or fork_minutes:
+        raise InputError(f"this preset has no base and no forks: {', '.join(family.experts)} each start afresh")
+    for name in experts:
+        _train_stage(run, name, run.configure(family.experts[name], minutes))
+
+
+def _train_forks(run: Run, trainer: Any, config: ExperimentConfig, names: Sequence[str]) -> None:
     """The forks reuse the base's simulation and captured graphs, so only the base pays for starting up."""
-    base_dir = run.folder / "base"
-    trainer = build_trainer(run.configure(experiments.fast_base, base_minutes), run.device, base_dir)
-    _resume(trainer)
-    _learn(trainer)
-    base_iterations = trainer.counters.iterations
-    fork_config = run.configure(experiments.fast_base, fork_minutes)
-    trainer.config = fork_config.algo.config
-    trainer.attach_checkpoint_metadata(fork_config)
+    base_checkpoint, base_iterations = trainer.log_dir / files.CHECKPOINT_NAME, trainer.counters.iterations
+    trainer.config = config.algo.config
+    trainer.attach_checkpoint_metadata(config)
     for name in names:
         trainer.log_dir = run.folder / name
-        trainer.load(base_dir / CHECKPOINT_NAME)
+        trainer.load(base_checkpoint)
         trainer.counters = Counters(inherited_iterations=base_iterations)
         trainer.env.terrain.assign_kinds(TEACHER_TERRAIN[name])
         trainer.env.reset_all()
@@ -78,33 +101,55 @@ def train_experts(run: Run, names: Sequence[str], base_minutes: float, fork_minu
         _learn(trainer)
 
 
-def train_student(run: Run, minutes: float) -> None:
-    """Learns from the run's own teachers, and from the shipped one for any terrain that the run has none for."""
-    paths = []
-    for name in TEACHER_TERRAIN:
-        own = run.folder / name / teachers.FILE_NAME
-        if own.parent.exists() and not own.exists():
-            raise InputError(f"{own.parent} holds an unfinished expert; finish it first")
-        paths.append(own if own.exists() else teachers.SHIPPED_DIR / f"{name}.pt")
-        print(f"Teacher for {name}: {paths[-1]}", flush=True)
-    trainer = build_trainer(run.configure(experiments.fast_student, minutes), run.device, run.folder / "student")
-    trainer.load_teacher(paths)
+def train_student(run: Run, preset: ExperimentConfig, minutes: float | None, sources: Sequence[str | Path]) -> None:
+    """Without `sources` of teachers: the run's own, and the shipped one for any terrain that the run has none for."""
+    paths = teachers.find(sources or [_own_or_shipped(run, kind) for kind in TEACHER_TERRAIN], list(TEACHER_TERRAIN))
+    for kind, path in zip(TEACHER_TERRAIN, paths):
+        ranks.say(f"Teacher for {kind}: {path}")
+    _train_stage(run, "student", run.configure(preset, minutes), paths)
+    ranks.say(f"The policy is {run.folder / 'student' / export.FILE_NAME}")
+
+
+def _own_or_shipped(run: Run, kind: str) -> Path:
+    own = teachers.in_folder(run.folder, kind)
+    begun = [folder for name in teachers.names_for(kind) if (folder := run.folder / name).exists()]
+    if begun and not own:
+        raise InputError(f"{begun[0]} holds an unfinished expert; finish it first")
+    return own or teachers.SHIPPED_DIR
+
+
+def _train_stage(run: Run, name: str, config: ExperimentConfig, teacher_paths: Sequence[Path] = ()) -> Any:
+    checkpoint = run.folder / name / files.CHECKPOINT_NAME
+    if checkpoint.exists():
+        saved, present = map(_choices, (files.read(checkpoint)["experiment_config"], config.to_serializable_dict()))
+        for choice in (choice for choice in saved if saved[choice] != present[choice]):
+            raise InputError(f"{checkpoint} was trained with {choice} {saved[choice]}, and resumes only with that")
+    trainer = build_trainer(config, run.device, checkpoint.parent)
+    if teacher_paths:
+        trainer.load_teacher(teacher_paths)
     _resume(trainer)
     _learn(trainer)
-    print(f"The policy is {trainer.log_dir / export.FILE_NAME}", flush=True)
+    return trainer
+
+
+def _choices(config: dict[str, Any]) -> dict[str, str]:
+    """Those that a checkpoint's tensors would not give away."""
+    motions = config["command"]["setup_terms"]["arm_reference"]["params"].get("motions")
+    return {"the presets of": config["training"]["project"], "the arm motions": Path(motions or "generated").name}
 
 
 def _resume(trainer: Any) -> None:
-    checkpoint = trainer.log_dir / CHECKPOINT_NAME
+    checkpoint = trainer.log_dir / files.CHECKPOINT_NAME
     if checkpoint.exists():
         trainer.load(checkpoint)
-        print(f"Resuming {checkpoint} after {trainer.counters.iterations} iterations.", flush=True)
+        ranks.say(f"Resuming {checkpoint} after {trainer.counters.iterations} iterations.")
 
 
 def _learn(trainer: Any) -> None:
     trainer.learn()
-    minutes = trainer.counters.elapsed_s / 60
-    print(f"{trainer.log_dir.name} is done: {trainer.samples:,} steps in {minutes:.1f} minutes.", flush=True)
+    ranks.say(
+        f"{trainer.log_dir.name} is done: {trainer.samples:,} steps in {trainer.counters.elapsed_s / 60:.1f} minutes."
+    )
 
 
 def pick_device() -> str:

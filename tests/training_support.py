@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 import torch
-from holosoma.config_types.env import get_tyro_env_config
 from scipy.spatial.transform import Rotation
 from support import quat_wxyz
+from torch.utils._python_dispatch import TorchDispatchMode
 
 from rpl_sim2sim.sim.world import add_terrain
-from rpl_training.env.task import LocoManipulation
+from rpl_training.pipeline import build_task
 from rpl_training.presets import experiments
 from rpl_training.terrain.tiles import START_LENGTH_M
 
@@ -23,8 +23,7 @@ def small(preset=experiments.fast_base, num_envs=10, levels=2, noise=True, **cha
 
 
 def make_env(config):
-    torch.manual_seed(0)
-    env = LocoManipulation(get_tyro_env_config(config), device="cpu")
+    env = build_task(config, "cpu")
     env.reset_all()
     return env
 
@@ -70,3 +69,16 @@ def step(env, steps=1, actions=None):
     for _ in range(steps):
         result = env.step({"actions": torch.zeros(env.num_envs, 29) if actions is None else actions})
     return result
+
+
+class HostTraffic(TorchDispatchMode):
+    """Notes the operations that would wait for a GPU or copy to it, and so break a CUDA graph."""
+
+    def __init__(self):
+        super().__init__()
+        self.found = []
+
+    def __torch_dispatch__(self, function, types, arguments=(), options=None):
+        if any(name in str(function) for name in ("_local_scalar_dense", "nonzero", "masked_select", "lift_fresh")):
+            self.found.append(str(function))
+        return function(*arguments, **(options or {}))

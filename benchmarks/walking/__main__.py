@@ -55,8 +55,8 @@ def table(*rows: Iterable[Any]) -> str:
 
 
 def tables(results: dict[str, Any]) -> str:
-    both = {name: [results.get(f"{name}, {direction}") for direction in DIRECTIONS] for name in SETS}
-    both = {name: ways for name, ways in both.items() if all(ways)}
+    keys = {name: [f"{name}, {direction}" for direction in DIRECTIONS] for name in SETS}
+    both = {name: [results[key] for key in pair] for name, pair in keys.items() if set(pair) <= set(results)}
     counts = ((name, *(f"{way['completed']} of {way['trials']}" for way in ways)) for name, ways in both.items())
     parts = [table(("Trials", "Forward", "Backward"), *counts)]
     for name, ways in both.items():

@@ -95,7 +95,7 @@ def measure(policy: Path) -> dict[str, float]:
     subject = Subject(policy)
     feet_m = subject.follow(60.0)["feet_m"]
     ranges, stance_errors = subject.description.command_ranges, []
-    for stance in itertools.product(*(sorted({*ranges[name], np.mean(ranges[name])}) for name in (HEIGHT, *WAIST))):
+    for stance in itertools.product(*(sorted({*ranges[name], sum(ranges[name]) / 2}) for name in (HEIGHT, *WAIST))):
         subject.follow(2.5, _held((HEIGHT, *WAIST), stance))
         stance_errors.append(subject.follow(0.5)["stance"].mean(axis=0) - stance)
     subject.follow(2.0, _held((HEIGHT, *WAIST), (subject.description.walking_height_m, 0.0, 0.0, 0.0)))

@@ -15,9 +15,9 @@ def wrap_angle(angle_rad: Any) -> Any:
     return (angle_rad + math.pi) % (2 * math.pi) - math.pi
 
 
-def turn_towards(heading_error_rad: Any) -> Any:
+def turn_towards(heading_error_rad: Any, gain_per_s: float = HEADING_GAIN_PER_S) -> Any:
     """The yaw rate that removes a heading error (target minus actual)."""
-    return (HEADING_GAIN_PER_S * wrap_angle(heading_error_rad)).clip(-MAX_YAW_RATE_RAD_S, MAX_YAW_RATE_RAD_S)
+    return (gain_per_s * wrap_angle(heading_error_rad)).clip(-MAX_YAW_RATE_RAD_S, MAX_YAW_RATE_RAD_S)
 
 
 def follow_lane(speed_m_s: Any, offset_m: Any, facing_cos: Any, facing_sin: Any) -> tuple[Any, Any]:

@@ -5,12 +5,13 @@ from __future__ import annotations
 import mujoco
 
 PAYLOAD_BODIES = ("left_payload", "right_payload")
+PAYLOAD_SITES = ("left_palm", "right_palm")
 EMPTY_MASS_KG = 1e-3
 
 
 def add_payload_bodies(spec: mujoco.MjSpec, mass_per_hand_kg: float = 0.0) -> None:
-    for name in PAYLOAD_BODIES:
-        palm = spec.site(name.replace("payload", "palm"))
+    for name, site in zip(PAYLOAD_BODIES, PAYLOAD_SITES):
+        palm = spec.site(site)
         mass_kg = EMPTY_MASS_KG + mass_per_hand_kg
         # A ball of 5 cm radius.
         inertia = [0.4 * mass_kg * 0.05**2] * 3

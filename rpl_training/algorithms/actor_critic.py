@@ -23,12 +23,20 @@ class Batch(NamedTuple):
 
 
 class ActorCritic(nn.Module):
-    def __init__(self, config: ActorConfig, group_mirrors: Mapping[str, Mirror], action_mirror: Mirror) -> None:
+    def __init__(
+        self,
+        config: ActorConfig,
+        group_mirrors: Mapping[str, Mirror],
+        action_mirror: Mirror,
+        scan_shape: tuple[int, int],
+    ) -> None:
         super().__init__()
         self.config, self._group_mirrors, self._action_mirror = config, group_mirrors, action_mirror
         sizes, joints = {name: len(mirror.source) for name, mirror in group_mirrors.items()}, len(action_mirror.source)
-        self.actor = ExpertNetwork({g: sizes[g] for g in config.actor_groups}, config.hidden_sizes, joints, 0.05)
-        self.critic = ExpertNetwork({g: sizes[g] for g in config.critic_groups}, config.hidden_sizes, 1)
+        self.actor = ExpertNetwork(
+            {g: sizes[g] for g in config.actor_groups}, scan_shape, config.hidden_sizes, joints, 0.05
+        )
+        self.critic = ExpertNetwork({g: sizes[g] for g in config.critic_groups}, scan_shape, config.hidden_sizes, 1)
         self.raw_log_std = nn.Parameter(torch.full((joints,), math.log(config.initial_std)))
 
     @property

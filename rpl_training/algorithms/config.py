@@ -21,6 +21,8 @@ class StageConfig:
     checkpoint_interval_s: float = 60.0
     report_interval_s: float = 10.0
     max_grad_norm: float = 1.0
+    adam_betas: Tuple[float, float] = (0.9, 0.995)
+    weight_decay: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -77,6 +79,7 @@ class PPOConfig(StageConfig):
     learning_rate_range: Tuple[float, float] = (2e-5, 2e-3)
     kl_range: Tuple[float, float] = (0.01, 0.03)
     """The learning rate rises when an update moves the policy less than this, and falls when it moves it more."""
+    learning_rate_factor: float = 1.2
 
 
 @dataclass(frozen=True)
@@ -88,6 +91,8 @@ class StudentShape:
     layers: int = 4
     feed_forward: int = 256
     hidden_sizes: Tuple[int, ...] = HIDDEN_SIZES
+    head_reads_history: bool = True
+    """Then the Transformer's narrow output is left to the terrain."""
     gate_gain_s_m: float = 4.0
     gate_offset_m_s: float = 0.2
     gate_cutoff: float = 0.1
@@ -99,9 +104,12 @@ class DaggerConfig(StageConfig):
     student: StudentShape = StudentShape()
     rollout_frames: int = 5
     """Depth frames per iteration; each lasts several control steps."""
+    epochs: int = 1
     minibatches: int = 40
     learning_rate: float = 1.5e-3
     """The peak, after the warm-up. It falls along a cosine as the stage's time or iterations run out."""
+    decay_share: float = 1.0
+    """Of the stage, after which the rate stays at its final value."""
     final_learning_rate: float = 1e-5
     warm_up_iterations: int = 10
     guided_share: float = 0.1

@@ -10,20 +10,17 @@ from typing import Any, Sequence
 
 import torch
 
-from rpl_sim2sim.errors import InputError
+from rpl_sim2sim.policy.description import PolicyDescription
 from rpl_training import export
 from rpl_training.algorithms import teachers
 from rpl_training.algorithms.config import DaggerConfig
 from rpl_training.algorithms.files import CHECKPOINT_NAME
 from rpl_training.algorithms.optimiser import GuardedAdam
 from rpl_training.algorithms.trainer import Trainer
-from rpl_training.env.graphs import Replay, fused
 from rpl_training.env.joints import PARTS
 from rpl_training.networks.layers import working_dtype
 from rpl_training.networks.student import Student
 from rpl_training.terrain.tiles import OBSTACLE_KINDS
-
-TEACHER_OF_KIND = {"flat": "slopes", **{kind: kind for kind in OBSTACLE_KINDS}}
 
 
 class TwoActorDagger(Trainer):
@@ -37,8 +34,8 @@ class TwoActorDagger(Trainer):
         self.cameras = env.observation_manager.sensors["depth"]
         self.description = export.describe(env)
         self.networks = self.student = Student(self.description, config.student).to(device)
-        self.optimisers = {"student": GuardedAdam(self.student, config.learning_rate, config.max_grad_norm)}
-        self.teachers: dict[str, teachers.Teacher] = {}
+        self.optimisers = {"student": GuardedAdam(self.student, config.learning_rate, config)}
+        self.faculty: teachers.Faculty | None = None
         # The teachers can take any level, and the student has to see them all.
         env.terrain.level.random_(env.terrain.num_levels)
 
@@ -59,33 +56,30 @@ class TwoActorDagger(Trainer):
         self._guided = zeros(robots, dtype=torch.bool)
         self._errors = zeros(len(PARTS))
 
-        self._student_act = fused(self._student_actions, device)
-        self._act = Replay(self._choose_actions, device)
-        self._loss = fused(self._minibatch_loss, device)
-        self._update = Replay(self._learn_minibatch, device)
+        self._student_act = env.graphs.fused(self._student_actions)
+        self._act = env.graphs.replayed(self._choose_actions)
+        self._loss = env.graphs.fused(self._minibatch_loss)
+        self._update = self.replayed_update(self._learn_minibatch)
 
-    def load_teacher(self, paths: Sequence[str | Path]) -> None:
-        """One teacher for all terrain, or one each for slopes, stairs up, stairs down and stones."""
-        if len(paths) not in (1, len(OBSTACLE_KINDS)):
-            raise InputError(f"give one teacher, or one each for {', '.join(OBSTACLE_KINDS)}; got {len(paths)}")
-        loaded = [teachers.read(Path(path), self.env) for path in paths]
-        self.teachers = {kind: loaded[index % len(loaded)] for index, kind in enumerate(OBSTACLE_KINDS)}
+    def load_teacher(self, sources: Sequence[str | Path]) -> None:
+        """A folder, one teacher for all terrain, or one for each kind of obstacle in the terrain's order."""
+        self.faculty = teachers.Faculty(sources, self.env)
 
     def iterate(self) -> None:
-        if not self.teachers:
-            self.load_teacher([teachers.SHIPPED_DIR / f"{kind}.pt" for kind in OBSTACLE_KINDS])
         config, done = self.config, self.share_done
         warm_up = min(1.0, (self.counters.iterations + 1) / config.warm_up_iterations)
-        rate = config.final_learning_rate + config.learning_rate * warm_up * (1 + math.cos(math.pi * done)) / 2
+        decay = (1 + math.cos(math.pi * min(done / config.decay_share, 1.0))) / 2
+        rate = config.final_learning_rate + config.learning_rate * warm_up * decay
         self.optimisers["student"].learning_rate.fill_(rate)
         # The golden ratio spreads the guided robots evenly over the terrain kinds.
         rank = torch.arange(self.env.num_envs, device=self.device) * 0.618034 % 1
         self._guided.copy_(rank * config.guided_share < config.guided_share - done)
         self._collect()
-        for picked in torch.randperm(self._depth.shape[:2].numel(), device=self.device).split(len(self._picked)):
-            if len(picked) == len(self._picked):
-                self._picked.copy_(picked)
-                self._update()
+        for _ in range(config.epochs):
+            for picked in torch.randperm(self._depth.shape[:2].numel(), device=self.device).split(len(self._picked)):
+                if len(picked) == len(self._picked):
+                    self._picked.copy_(picked)
+                    self._update()
 
     @torch.no_grad()
     def _collect(self) -> None:
@@ -105,9 +99,8 @@ class TwoActorDagger(Trainer):
 
     def _choose_actions(self) -> None:
         limit = self.description.action_limit
-        for kind, robots in self.env.terrain.robots_of_kind.items():
-            teacher = self.teachers[TEACHER_OF_KIND[kind]]
-            self._label[robots] = teacher({g: x[robots] for g, x in self.observations.items()}).clamp(-limit, limit)
+        self.faculty = self.faculty or teachers.Faculty([teachers.SHIPPED_DIR], self.env)
+        torch.clamp(self.faculty.actions(), -limit, limit, out=self._label)
         # A robot that has had no frame of its new episode yet is no test of the student.
         by_teacher = self._guided | self.cameras.stale
         torch.where(by_teacher[:, None], self._label, self._student_act(), out=self._action)
@@ -131,6 +124,9 @@ class TwoActorDagger(Trainer):
 
     def checkpoint_extras(self) -> dict[str, Any]:
         return {"description": self.description.to_json(), "student_shape": asdict(self.config.student)}
+
+    def check_fit(self, content: dict[str, Any], path: Path) -> None:
+        export.require_same_task(PolicyDescription.from_json(content["description"]), self.description, path)
 
     def finish(self) -> Path:
         export.export_student(self.log_dir / CHECKPOINT_NAME, self.log_dir / export.FILE_NAME)

@@ -50,3 +50,13 @@ def read(path: Path, kind: str | None = None) -> dict[str, Any]:
     if kind not in (None, content["kind"]):
         raise InputError(f"{path}: expected kind '{kind}', found '{content['kind']}'")
     return content
+
+
+def load_weights(module: torch.nn.Module, weights: dict[str, torch.Tensor], path: Path) -> None:
+    saved, own = (
+        {name: tuple(tensor.shape) for name, tensor in state.items()} for state in (weights, module.state_dict())
+    )
+    for name in {**own, **saved}:
+        if saved.get(name) != own.get(name):
+            raise InputError(f"{path} has {name} as {saved.get(name)}, and this task's network as {own.get(name)}")
+    module.load_state_dict(weights)

@@ -5,18 +5,27 @@ from __future__ import annotations
 import torch
 from torch import nn
 
+from rpl_training import ranks
+from rpl_training.algorithms.config import StageConfig
+
 
 class GuardedAdam:
-    """Clips the gradient, and skips a step whose gradient is not finite. All its state stays in place."""
+    """Averages the gradient over ranks, clips it, and skips a step if it is not finite. Its state stays in place."""
 
-    def __init__(self, module: nn.Module, learning_rate: float, max_grad_norm: float) -> None:
+    def __init__(self, module: nn.Module, learning_rate: float, config: StageConfig) -> None:
+        ranks.copy_from_first(parameter.detach() for parameter in module.parameters())
         self._parameters = dict(module.named_parameters())
-        self._max_grad_norm = max_grad_norm
+        self._max_grad_norm = config.max_grad_norm
         device = next(module.parameters()).device
         self.learning_rate = torch.tensor(learning_rate, device=device)
         self.skipped_steps = torch.zeros((), device=device)
-        self._adam = torch.optim.Adam(
-            module.parameters(), self.learning_rate, betas=(0.9, 0.995), fused=True, capturable=device.type == "cuda"
+        self._adam = torch.optim.AdamW(
+            module.parameters(),
+            self.learning_rate,
+            config.adam_betas,
+            weight_decay=config.weight_decay,
+            fused=True,
+            capturable=device.type == "cuda",
         )
         # Adam would make these at its first step, too late to load a checkpoint into.
         for parameter in module.parameters():
@@ -25,6 +34,7 @@ class GuardedAdam:
 
     def step(self, loss: torch.Tensor) -> None:
         loss.backward()
+        ranks.average(parameter.grad for parameter in self._parameters.values() if parameter.grad is not None)
         norm = nn.utils.clip_grad_norm_(self._parameters.values(), self._max_grad_norm)
         unusable = (~norm.isfinite()).float()
         # The flag through which torch's gradient scaler makes fused Adam skip a step.

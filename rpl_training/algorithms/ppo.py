@@ -9,17 +9,15 @@ import numpy as np
 import torch
 from torch import nn
 
+from rpl_training import ranks
 from rpl_training.algorithms import teachers
 from rpl_training.algorithms.actor_critic import ActorCritic, Batch, estimate_advantages
 from rpl_training.algorithms.config import PPOConfig
 from rpl_training.algorithms.optimiser import GuardedAdam
 from rpl_training.algorithms.trainer import Trainer
 from rpl_training.env import mirror
-from rpl_training.env.graphs import Replay, fused
 from rpl_training.env.joints import PARTS
 from rpl_training.networks.layers import working_dtype
-
-LEARNING_RATE_FACTOR = 1.2
 
 
 class TwoActorPPO(Trainer):
@@ -32,12 +30,14 @@ class TwoActorPPO(Trainer):
         self.observations = env.reset_all()
         mirrors = {group: env.observation_manager.mirror(group) for group in self.observations}
         self.agents = {
-            part: ActorCritic(getattr(config, part), mirrors, mirror.joints(joints)(env).to(device))
+            part: ActorCritic(
+                getattr(config, part), mirrors, mirror.joints(joints)(env).to(device), env.robots.scan_grid.points
+            )
             for part, joints in PARTS.items()
         }
         self.networks = nn.ModuleDict(self.agents).to(device)
         self.optimisers = {
-            part: GuardedAdam(agent, config.learning_rate, config.max_grad_norm) for part, agent in self.agents.items()
+            part: GuardedAdam(agent, config.learning_rate, config) for part, agent in self.agents.items()
         }
 
         zeros, robots = partial(torch.zeros, device=device), env.num_envs
@@ -58,9 +58,9 @@ class TwoActorPPO(Trainer):
         self._errors = {part: zeros(3) for part in PARTS}
         self._picked = zeros(steps * robots // config.minibatches, dtype=torch.long)
 
-        self._act = Replay(torch.no_grad()(fused(self._sample_actions, device)), device)
-        self._loss = fused(self._minibatch_loss, device)
-        self._updates = {part: Replay(partial(self._update, part), device) for part in PARTS}
+        self._act = env.graphs.replayed(torch.no_grad()(env.graphs.fused(self._sample_actions)))
+        self._loss = env.graphs.fused(self._minibatch_loss)
+        self._updates = {part: self.replayed_update(partial(self._update, part)) for part in PARTS}
 
     def iterate(self) -> None:
         self._collect()
@@ -109,7 +109,11 @@ class TwoActorPPO(Trainer):
             rewards, values, self._ended, cut_off, agent.config.discount, self.config.gae_lambda
         )
         self._returns[part].copy_(advantages + values[:-1])
-        self._advantages[part].copy_((advantages - advantages.mean()) / (advantages.std() + 1e-6))
+        mean = advantages.mean()
+        ranks.average([mean])
+        variance = (advantages - mean).square().mean()
+        ranks.average([variance])
+        self._advantages[part].copy_((advantages - mean) / (variance.sqrt() + 1e-6))
 
     def _minibatch_loss(self, part: str) -> tuple[torch.Tensor, torch.Tensor]:
         agent, joints = self.agents[part], PARTS[part]
@@ -133,11 +137,11 @@ class TwoActorPPO(Trainer):
 
     def _update(self, part: str) -> None:
         loss, errors = self._loss(part)
+        ranks.average([errors])
         self._errors[part].copy_(errors)
         (low, high), rate = self.config.kl_range, self.optimisers[part].learning_rate
-        factor = torch.where(
-            errors[0] > high, 1 / LEARNING_RATE_FACTOR, torch.where(errors[0] < low, LEARNING_RATE_FACTOR, 1.0)
-        )
+        step = self.config.learning_rate_factor
+        factor = torch.where(errors[0] > high, 1 / step, torch.where(errors[0] < low, step, 1.0))
         rate.mul_(factor).clamp_(*self.config.learning_rate_range)
         self.optimisers[part].step(loss)
 

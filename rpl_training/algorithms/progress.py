@@ -9,8 +9,8 @@ import torch
 import wandb
 from torch.utils.tensorboard import SummaryWriter
 
+from rpl_training import ranks
 from rpl_training.env.task import LocoManipulation
-from rpl_training.terrain.tiles import KINDS
 
 
 class Progress:
@@ -23,10 +23,10 @@ class Progress:
         env.reward_manager.term_totals.zero_()
 
     def report(self, steps: int, elapsed_s: float, left_s: float, metrics: Mapping[str, float]) -> None:
-        """Covers the time since the last report. `steps` counts robots times control steps."""
+        """Covers this rank's robots since the last report. `steps` counts all ranks' robots times control steps."""
         env, tally = self._env, self._env.statistics.take()
         rate = (steps - self._steps) / max(elapsed_s - self.elapsed_s, 1e-9)
-        reward_rates = env.reward_manager.term_totals.cpu() * env.num_envs / (steps - self._steps)
+        reward_rates = env.reward_manager.term_totals.cpu() * env.num_envs * ranks.count() / (steps - self._steps)
         env.reward_manager.term_totals.zero_()
         self._steps, self.elapsed_s = steps, elapsed_s
 
@@ -41,7 +41,7 @@ class Progress:
         }
         parts = [f"{self._name} {_clock(elapsed_s)}, {_clock(left_s)} left", f"{_si(steps)} steps, {_si(rate)}/s"]
         for kind, robots in env.terrain.robots_of_kind.items():
-            index = KINDS.index(kind)
+            index = env.terrain.kinds.index(kind)
             episodes = tally.episodes[index].sum().item()
             scalars[f"level/{kind}"] = level = torch.mean(env.terrain.level[robots].float()).item()
             success = "-"

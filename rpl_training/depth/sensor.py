@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any, Tuple
+from typing import Any, Tuple, Union
 
 import numpy as np
 import torch
@@ -11,7 +11,6 @@ from holosoma.managers.observation.base import ObservationTermBase
 
 from rpl_sim2sim.policy.depth import Camera, DepthFormat
 from rpl_training.depth.renderer import DepthRenderer
-from rpl_training.env.graphs import Replay
 from rpl_training.env.tensors import assign_where, uniform
 from rpl_training.terrain.tiles import Range
 
@@ -21,7 +20,8 @@ class SensorFaults:
     """Errors are uniform within plus and minus the given size."""
 
     mount_shift_m: float = 0.015
-    mount_turn_deg: float = 2.5
+    mount_turn_deg: Union[float, Tuple[float, float, float]] = 2.5
+    """About each axis of the camera's body."""
     fov_error_deg: float = 2.0
     noise_share: float = 0.1
     dropout_chance: float = 0.05
@@ -46,7 +46,7 @@ class DepthCameras(ObservationTermBase):
         self.period_steps = self.format.period_steps
         self._faults = faults = SensorFaults(**params.get("faults", {}))
         self.renderer = DepthRenderer(env.simulator.scene, env.body_names, self.cameras, self.format)
-        errors = np.random.default_rng(env.training_config.seed).uniform(-1, 1, (env.num_envs, len(self.cameras), 7))
+        errors = np.random.default_rng(env.seed).uniform(-1, 1, (env.num_envs, len(self.cameras), 7))
         self.renderer.set_mount_errors(
             errors[..., :3] * faults.mount_shift_m,
             errors[..., 3:6] * faults.mount_turn_deg,
@@ -61,7 +61,7 @@ class DepthCameras(ObservationTermBase):
         self._strength = env.buffer("depth.strength")
         self.stale = env.buffer("depth.stale", dtype=torch.bool)
         """Robots whose episode began after the last frame, so that their images are still of the one before."""
-        self.refresh = Replay(self._take_frame, env.device)
+        self.refresh = env.graphs.replayed(self._take_frame)
 
     def __call__(self, env: Any = None, **_: Any) -> torch.Tensor:
         """[robot, camera, frame, row, column], newest frame first."""

@@ -1,4 +1,4 @@
-"""Fuses torch code, and replays work that mixes torch and Warp as one CUDA graph. On the CPU both do nothing."""
+"""Fuses torch code, and replays work that mixes torch and Warp as one CUDA graph."""
 
 from __future__ import annotations
 
@@ -17,18 +17,31 @@ def is_cuda(device: str) -> bool:
     return torch.device(device).type == "cuda"
 
 
-def share_stream(device: str) -> None:
-    """Make torch and Warp queue their work on one stream that can be captured, which the default one cannot."""
-    if is_cuda(device) and torch.cuda.current_stream(device) == torch.cuda.default_stream(device):
-        stream = torch.cuda.Stream(device)
-        torch.cuda.synchronize(device)
-        torch.cuda.set_stream(stream)
-        wp.set_stream(wp.stream_from_torch(stream), device, sync=True)
+class Graphs:
+    """Makes torch and Warp queue their work on one stream. Functions change only if `enabled` on a GPU."""
 
+    def __init__(self, device: str, enabled: bool = True) -> None:
+        self.enabled, self._device = enabled and is_cuda(device), device
+        # Python 3.8's Warp has no log levels, and is left to chatter.
+        if hasattr(wp, "LOG_WARNING"):
+            wp.config.log_level = wp.LOG_WARNING
+        wp.init()
+        if self.enabled:
+            # What an earlier task compiled would count against torch's limit on recompiling.
+            torch.compiler.reset()
+            # The default stream cannot be captured.
+            if torch.cuda.current_stream(device) == torch.cuda.default_stream(device):
+                torch.cuda.synchronize(device)
+                torch.cuda.set_stream(torch.cuda.Stream(device))
+        if is_cuda(device):
+            wp.set_stream(wp.stream_from_torch(torch.cuda.current_stream(device)), device, sync=True)
 
-def fused(function: Function, device: str) -> Function:
-    """TORCHDYNAMO_DISABLE=1 turns this off, which helps when debugging a term."""
-    return cast(Function, torch.compile(function, fullgraph=True, dynamic=False)) if is_cuda(device) else function
+    def fused(self, function: Function) -> Function:
+        """TORCHDYNAMO_DISABLE=1 turns this off, which helps when debugging a term."""
+        return cast(Function, torch.compile(function, fullgraph=True, dynamic=False)) if self.enabled else function
+
+    def replayed(self, function: Callable[[], None]) -> Callable[[], None]:
+        return Replay(function, self._device) if self.enabled else function
 
 
 class Replay:
@@ -41,7 +54,7 @@ class Replay:
         self._graph: torch.cuda.CUDAGraph | None = None
 
     def __call__(self) -> None:
-        if self._calls == WARM_UP_CALLS and is_cuda(self._device):
+        if self._calls == WARM_UP_CALLS:
             self._capture()
         self._calls += 1
         if self._graph is None:

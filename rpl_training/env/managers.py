@@ -70,6 +70,7 @@ class Rewards(RewardManager):
         for name, term in zip(self._term_names, terms):
             if not set(term.tags) & set(PARTS):
                 raise InputError(f"the reward term '{name}' needs a tag that names its actor: {' or '.join(PARTS)}")
+        self._callables = {**self._term_funcs, **self._term_instances}
         self._weights = torch.tensor([term.weight for term in terms], device=device)
         self._is_penalty = torch.tensor(["penalty" in term.tags for term in terms], device=device)
         self._belongs = torch.tensor([[part in term.tags for term in terms] for part in PARTS], device=device)
@@ -80,11 +81,15 @@ class Rewards(RewardManager):
     def compute(self, dt: float) -> torch.Tensor:
         """[robot, actor]"""
         terms = zip(self._term_names, self._term_cfgs)
-        values = torch.stack([self._term_funcs[name](self.env, **cfg.params).float() for name, cfg in terms], dim=1)
+        values = torch.stack([self._callables[name](self.env, **cfg.params).float() for name, cfg in terms], dim=1)
         weights = self._weights * torch.where(self._is_penalty, self.penalty_scale, 1.0)
         rates = torch.where(self.env.robots.diverged[:, None], 0.0, values * weights)
         self.term_totals += rates.mean(dim=0)
         return dt * (rates[:, None] * self._belongs).sum(dim=2)
+
+    def reset(self, mask: torch.Tensor) -> None:
+        for term in self._term_instances.values():
+            term.reset(mask)
 
 
 class Randomization(RandomizationManager):

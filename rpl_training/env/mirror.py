@@ -56,11 +56,9 @@ def swapped_sides(*sign: float) -> MirrorRule:
     return lambda _: Mirror(torch.arange(2 * len(sign)).roll(len(sign)), torch.tensor(sign * 2, dtype=torch.float))
 
 
-def flipped_grid(rows: int, columns: int) -> MirrorRule:
+def flipped_grid(rows: int, columns: int) -> Mirror:
     """A grid whose columns run across the robot."""
-    return lambda _: Mirror(
-        torch.arange(rows * columns).view(rows, columns).flip(1).flatten(), torch.ones(rows * columns)
-    )
+    return Mirror(torch.arange(rows * columns).view(rows, columns).flip(1).flatten(), torch.ones(rows * columns))
 
 
 def joints(part: slice = slice(None)) -> MirrorRule:

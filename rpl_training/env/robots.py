@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Tuple
 
 import numpy as np
 import torch
@@ -16,13 +17,28 @@ if TYPE_CHECKING:
 
 SOLE_DEPTH_M = 0.035
 """From the ankle down to the sole."""
-SCAN_SHAPE = (32, 8)
-SCAN_SPACING_M = (0.0625, 0.1)
+HEIGHT_MAP_GROUP = "height_map"
 SCAN_DEPTH_M = 0.72
 """How far below the pelvis the scan reads zero."""
 FOOT_SCAN_POINTS = 13
 DIVERGED_SPEED = 500.0
 """In m/s or rad/s: only a solver that has blown up gets there."""
+RIM_M = np.array([(0.17, 0.0), (-0.1, 0.0), (0.035, 0.075), (0.035, -0.075)])
+"""Points 0.05 m outside the sole: past the toe, the heel and each side."""
+
+
+@dataclass(frozen=True)
+class ScanGrid:
+    """The `params` of the height scan's term. Along the robot, then across it; each count a multiple of 4."""
+
+    points: Tuple[int, int] = (32, 8)
+    spacing_m: Tuple[float, float] = (0.0625, 0.1)
+
+    @property
+    def offsets_m(self) -> np.ndarray:
+        """From the pelvis."""
+        along_m, across_m = ((np.arange(n) - (n - 1) / 2) * step for n, step in zip(self.points, self.spacing_m))
+        return grid_m(along_m, across_m, -SCAN_DEPTH_M)
 
 
 class Robots:
@@ -36,12 +52,13 @@ class Robots:
         self.hands = torch.tensor([body(name) for name in PAYLOAD_BODIES], device=env.device)
         self.torso = body(env.robot_config.torso_name)
 
-        along_m, across_m = ((np.arange(n) - (n - 1) / 2) * step for n, step in zip(SCAN_SHAPE, SCAN_SPACING_M))
-        self.scan = HeightProbes(sim.scene, [body("pelvis")], grid_m(along_m, across_m, -SCAN_DEPTH_M), level=True)
+        self.scan_grid = ScanGrid(**env.observation_manager.cfg.groups[HEIGHT_MAP_GROUP].terms["height_scan"].params)
+        self.scan = HeightProbes(sim.scene, [body("pelvis")], self.scan_grid.offsets_m, level=True)
         line = grid_m(0.035 + np.linspace(-0.24, 0.24, FOOT_SCAN_POINTS), np.zeros(1), -SOLE_DEPTH_M)
         self.foot_scan = HeightProbes(sim.scene, feet, line, level=True)
         sole = grid_m(np.linspace(-0.05, 0.12, 5), np.array([-0.025, 0.025]), -SOLE_DEPTH_M)
-        self.soles = HeightProbes(sim.scene, feet, sole, level=False)
+        rim = np.column_stack([RIM_M, np.full(len(RIM_M), -SOLE_DEPTH_M)])
+        self.foot_probes = HeightProbes(sim.scene, feet, np.vstack([sole, rim]), level=False)
 
         self.phase_time_s = env.buffer("robots.phase_time", 2)
         """[robot, foot]: time since touchdown, or minus the time since lift-off."""
@@ -58,6 +75,11 @@ class Robots:
 
     def reset(self, mask: torch.Tensor) -> None:
         assign_where(self.phase_time_s, mask, 0.0)
+
+    def sideways_gap_m(self, pair: torch.Tensor) -> torch.Tensor:
+        """How far the left of two bodies is to the left of the right one."""
+        left_m, right_m = self._sim.body_position_m[:, pair].unbind(1)
+        return into_heading(left_m - right_m, self.yaw_rad)[:, 1]
 
     @property
     def diverged(self) -> torch.Tensor:
@@ -78,6 +100,15 @@ class Robots:
     def planar_velocity_m_s(self) -> torch.Tensor:
         """Forward and leftward."""
         return into_heading(self._sim.base_velocity_w, self.yaw_rad)
+
+    @property
+    def sole_clearance_m(self) -> torch.Tensor:
+        """[robot, foot, point]: above the terrain; so is the next."""
+        return self.foot_probes.clearance_m[..., : -len(RIM_M)]
+
+    @property
+    def rim_clearance_m(self) -> torch.Tensor:
+        return self.foot_probes.clearance_m[..., -len(RIM_M) :]
 
     @property
     def foot_position_m(self) -> torch.Tensor:

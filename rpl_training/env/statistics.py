@@ -7,7 +7,6 @@ from typing import NamedTuple
 import torch
 
 from rpl_training.terrain.term import BoxTerrain
-from rpl_training.terrain.tiles import KINDS
 
 
 class Tally(NamedTuple):
@@ -22,7 +21,7 @@ class Tally(NamedTuple):
 class EpisodeStatistics:
     def __init__(self, terrain: BoxTerrain) -> None:
         self._terrain = terrain
-        self._outcomes = torch.zeros(len(KINDS) * terrain.num_levels, 3, device=terrain.kind.device)
+        self._outcomes = torch.zeros(len(terrain.kinds) * terrain.num_levels, 3, device=terrain.kind.device)
         self._faults = torch.zeros(2, dtype=torch.long, device=terrain.kind.device)
 
     def record(
@@ -39,7 +38,7 @@ class EpisodeStatistics:
 
     def take(self) -> Tally:
         """The counts since the last call."""
-        episodes, successes, falls = self._outcomes.cpu().clone().view(len(KINDS), -1, 3).unbind(2)
+        episodes, successes, falls = self._outcomes.cpu().clone().view(-1, self._terrain.num_levels, 3).unbind(2)
         tally = Tally(episodes, successes, falls, *self._faults.tolist())
         self._outcomes.zero_()
         self._faults.zero_()

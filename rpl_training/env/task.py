@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any
 
 import torch
-import warp as wp
 from holosoma.config_types.env import EnvConfig
 from holosoma.envs.base_task.base_task import BaseTask
 
 from rpl_sim2sim.errors import InputError
-from rpl_training.env.graphs import Replay, fused, share_stream
+from rpl_training import ranks
+from rpl_training.env.graphs import Graphs
 from rpl_training.env.joints import PARTS, describe_joints
 from rpl_training.env.managers import Observations, Randomization, Rewards
 from rpl_training.env.robots import Robots
@@ -18,6 +19,8 @@ from rpl_training.env.statistics import EpisodeStatistics
 from rpl_training.env.tensors import assign_where
 from rpl_training.terms.locomotion_command import LocomotionCommand
 from rpl_training.terms.terminations import arrived
+
+HOSTED_SIMULATOR = "rpl_training.simulator.hosted.adapter.HostedSimulator"
 
 
 class LocoManipulation(BaseTask):
@@ -30,21 +33,26 @@ class LocoManipulation(BaseTask):
     episode_length_buf: torch.Tensor
 
     def __init__(self, config: EnvConfig, *, device: str) -> None:
-        if not config.simulator._target_.startswith("rpl_training."):
-            raise InputError("the RPL task runs on simulator:rpl-mjwarp only")
-        wp.config.log_level = wp.LOG_WARNING
-        wp.init()
-        share_stream(device)
+        if not config.training.headless:
+            raise InputError("training has no viewer; see rpl-train terrain, and rpl-sim2sim demo")
+        hosted = config.simulator._target_.startswith("holosoma.")
+        if hosted:
+            # There all tiles share one world, which has to stay small.
+            terrain = replace(config.terrain, terrain_term=replace(config.terrain.terrain_term, tiles_per_cell=1))
+            config = replace(config, terrain=terrain, simulator=replace(config.simulator, _target_=HOSTED_SIMULATOR))
+        self.graphs = graphs = Graphs(device, enabled=not hosted)
+        self.seed = config.training.seed + ranks.rank()
+        """For what terms draw with NumPy. Holosoma offsets only torch's seed by the rank."""
         self._buffers: dict[str, torch.Tensor] = {}
         super().__init__(config, device=device)
         self.observation_manager.setup()
         self.obs_buf_dict = self.observation_manager.groups
         self.extras = {"time_outs": self.time_out_buf}
         self.step_count = 0
-        self._before_physics = fused(self._drive, device)
-        self._after_physics = fused(self._judge, device)
-        self._after_reset = fused(self._observe, device)
-        self._replay_step = Replay(self._control_step, device)
+        self._before_physics = graphs.fused(self._drive)
+        self._after_physics = graphs.fused(self._judge)
+        self._after_reset = graphs.fused(self._observe)
+        self._replay_step = graphs.replayed(self._control_step)
 
     def buffer(self, name: str, *shape: int, dtype: torch.dtype = torch.float, shared: bool = False) -> torch.Tensor:
         """Zeros that checkpoints include, with a leading axis of robots unless `shared`. Change them in place."""
@@ -101,7 +109,7 @@ class LocoManipulation(BaseTask):
             self.servos.apply_actions(substep)
             self.simulator.simulate_at_each_physics_step()
             self.robots.foot_forces_w[substep] = self.simulator.foot_force_w
-        self.robots.soles.measure()
+        self.robots.foot_probes.measure()
         self._after_physics()
         self._sense()
         self._after_reset()
@@ -135,6 +143,7 @@ class LocoManipulation(BaseTask):
         self.randomization_manager.reset(mask)
         self.servos.reset(mask)
         self.robots.reset(mask)
+        self.reward_manager.reset(mask)
         for sensor in self.observation_manager.sensors.values():
             sensor.reset(mask)
 
@@ -158,6 +167,9 @@ class LocoManipulation(BaseTask):
     def load_checkpoint_state(self, state: dict[str, Any]) -> None:
         self.step_count = state["step_count"]
         own = self.state_tensors()
+        unknown = sorted(set(state["tensors"]) - set(own))
+        if unknown:
+            raise InputError(f"the checkpoint is of another task or simulator, which has {', '.join(unknown)}")
         for name, tensor in state["tensors"].items():
             own[name].copy_(tensor)
         self._sense()

@@ -33,6 +33,13 @@ def _rotate(real: torch.Tensor, imaginary: torch.Tensor, vector: torch.Tensor) -
     return vector + real * twice_cross + torch.linalg.cross(imaginary, twice_cross)
 
 
+def turn_between(before_wxyz: torch.Tensor, after_wxyz: torch.Tensor) -> torch.Tensor:
+    """The rotation vector, in the world's frame, of a small turn."""
+    (real_0, vector_0), (real_1, vector_1) = (quat.split([1, 3], dim=-1) for quat in (before_wxyz, after_wxyz))
+    half = real_0 * vector_1 - real_1 * vector_0 + torch.linalg.cross(vector_0, vector_1)
+    return 2 * half * (before_wxyz * after_wxyz).sum(dim=-1, keepdim=True).sign()
+
+
 def gravity_direction(quat_wxyz: torch.Tensor) -> torch.Tensor:
     """The world's down in a body's frame."""
     w, x, y, z = quat_wxyz.unbind(-1)

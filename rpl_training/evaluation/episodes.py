@@ -2,50 +2,74 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Callable
 
 import numpy as np
 import torch
 from holosoma.config_types.curriculum import CurriculumManagerCfg
-from holosoma.config_types.env import get_tyro_env_config
-from holosoma.utils.common import seeding
 
-from rpl_sim2sim.errors import InputError
+from rpl_sim2sim.inputs.autopilot import FACING_RAD
+from rpl_sim2sim.policy.description import PolicyDescription
 from rpl_sim2sim.policy.network import Network
 from rpl_training import export
 from rpl_training.algorithms import files, teachers
-from rpl_training.env.task import LocoManipulation
 from rpl_training.evaluation.statistics import paper_mean_level, wilson_interval
-from rpl_training.presets import experiments, task
+from rpl_training.pipeline import build_task
+from rpl_training.presets.changes import with_depth, with_params, with_terrain, with_training
+from rpl_training.presets.families import Family
+from rpl_training.terms.locomotion_command import LocomotionSettings
 from rpl_training.terrain.tiles import OBSTACLE_KINDS
 
 FORMAT_VERSION = 1
-DIRECTIONS = ("forward", "backward")
-
-Actor = Callable[[], torch.Tensor]
 
 
-def evaluate(policy: Path, episodes: int, levels: int, seed: int, device: str) -> dict[str, Any]:
-    """Each robot makes one episode, so that quick failures are not counted more often than slow successes."""
-    is_teacher = policy.suffix != ".onnx" and files.read(policy)["kind"] == "teacher"
-    preset = experiments.fast_base if is_teacher else experiments.fast_student
-    shape = (len(OBSTACLE_KINDS), levels, len(DIRECTIONS), episodes)
-    terrain = task.terrain(dict.fromkeys(OBSTACLE_KINDS, 1.0)).terrain_term
-    config = replace(
-        preset,
-        training=replace(preset.training, num_envs=int(np.prod(shape)), seed=seed),
-        terrain=replace(preset.terrain, terrain_term=replace(terrain, num_rows=levels)),
-        curriculum=CurriculumManagerCfg(),
-    )
-    seeding(seed)
-    env = LocoManipulation(get_tyro_env_config(config), device=device)
-    _, level, backward, _ = torch.from_numpy(np.indices(shape).reshape(len(shape), -1))
-    env.terrain.level.copy_(level)
-    env.command.backward_chance.copy_(backward)
+@dataclass(frozen=True)
+class Sample:
+    episodes: int
+    """Per terrain, level and direction."""
+    levels: int
+    seed: int
+
+
+def evaluate(policy: Path, family: Family, sample: Sample, device: str) -> dict[str, Any]:
+    """`policy` is a student, a teacher or a folder of teachers.
+
+    Each robot makes one episode, so that quick failures are not counted more often than slow successes.
+    """
+    is_student = policy.suffix == ".onnx" or (not policy.is_dir() and files.read(policy)["kind"] != "teacher")
+    config = family.student
+    if is_student:
+        description, run_student = _open_student(policy, device)
+        cameras = {fields.pop("name"): fields for fields in map(asdict, description.cameras)}
+        config = with_depth(config, cameras=cameras, format=asdict(description.depth))
+    else:
+        groups = {name: group for name, group in config.observation.groups.items() if group.concatenate}
+        config = replace(config, observation=replace(config.observation, groups=groups))
+    sideways = LocomotionSettings(**config.command.setup_terms["locomotion"].params).crosses_at_any_heading
+    directions = list(FACING_RAD)[: 4 if sideways else 2]
+    shape = (len(OBSTACLE_KINDS), sample.levels, len(directions), sample.episodes)
+    config = with_terrain(config, terrain_config=dict.fromkeys(OBSTACLE_KINDS, 1.0), num_rows=sample.levels)
+    config = with_training(config, num_envs=int(np.prod(shape)), seed=sample.seed)
+    # Whatever the preset asks for in training, every robot here is told to go far enough to reach the goal.
+    pace = {name: getattr(LocomotionSettings, name) for name in ("crossing_speed_m_s", "pause_s")}
+    config = with_params(config, "command", "locomotion", **pace)
+    env = build_task(replace(config, curriculum=CurriculumManagerCfg()), device)
+    _, level, direction, _ = np.indices(shape).reshape(len(shape), -1)
+    env.terrain.level.copy_(torch.from_numpy(level))
+    env.command.fixed_facing_rad.copy_(torch.tensor(list(FACING_RAD.values()))[direction])
     env.reset_all()
-    act = _teacher(policy, env) if is_teacher else _student(policy, env)
+    if is_student:
+        # It may be asked for more than it was trained for; that is a fair test.
+        present = replace(export.describe(env), command_ranges=description.command_ranges)
+        export.require_same_task(description, present, policy)
+        sensor = env.observation_manager.sensors["depth"]
+
+        def act() -> torch.Tensor:
+            return run_student(env.obs_buf_dict["proprioception"], sensor().float(), env.command.velocity[:, :2])
+    else:
+        act = teachers.Faculty([policy], env).actions
 
     running, succeeded = torch.ones_like(env.succeeded), torch.zeros_like(env.succeeded)
     with torch.no_grad():
@@ -54,39 +78,21 @@ def evaluate(policy: Path, episodes: int, levels: int, seed: int, device: str) -
             succeeded |= env.succeeded & running
             running &= ~env.reset_buf
     successes = succeeded.view(shape).sum(dim=3).cpu().numpy()
-    terrains = {kind: _summary(counts, episodes) for kind, counts in zip(OBSTACLE_KINDS, successes)}
-    return {"format_version": FORMAT_VERSION, "policy": str(policy), "seed": seed, "terrains": terrains}
+    terrains = {kind: _summary(counts, sample.episodes) for kind, counts in zip(OBSTACLE_KINDS, successes)}
+    return {"format_version": FORMAT_VERSION, "policy": str(policy), "seed": sample.seed, "terrains": terrains}
 
 
-def _teacher(path: Path, env: LocoManipulation) -> Actor:
-    teacher = teachers.read(path, env)
-    return lambda: teacher(env.obs_buf_dict)
-
-
-def _student(path: Path, env: LocoManipulation) -> Actor:
-    cameras = env.observation_manager.sensors["depth"]
-
-    def inputs() -> tuple[torch.Tensor, ...]:
-        return env.obs_buf_dict["proprioception"], cameras().float(), env.command.velocity[:, :2]
-
-    if path.suffix == ".onnx":
-        network = Network(path)
-        description = network.description
-
-        def act() -> torch.Tensor:
-            robots = zip(*(values.cpu().numpy() for values in inputs()))
-            return torch.from_numpy(np.array([network.act(robot) for robot in robots]))
-    else:
+def _open_student(path: Path, device: str) -> tuple[PolicyDescription, Callable[..., torch.Tensor]]:
+    if path.suffix != ".onnx":
         description, student = export.load_student(path)
-        student.to(env.device)
+        return description, student.to(device)
+    network = Network(path)
 
-        def act() -> torch.Tensor:
-            return student(*inputs())
+    def run(*inputs: torch.Tensor) -> torch.Tensor:
+        robots = zip(*(values.cpu().numpy() for values in inputs))
+        return torch.from_numpy(np.array([network.act(robot) for robot in robots]))
 
-    differing = [name for name, value in vars(export.describe(env)).items() if getattr(description, name) != value]
-    if differing:
-        raise InputError(f"{path} was trained for another task; it differs in {', '.join(differing)}")
-    return act
+    return network.description, run
 
 
 def _summary(successes: np.ndarray, episodes: int) -> dict[str, Any]:
@@ -101,6 +107,6 @@ def _summary(successes: np.ndarray, episodes: int) -> dict[str, Any]:
         "paper_mean_level": paper_mean_level(successes.mean(axis=1) / episodes),
         "directions": {
             name: {**rate(counts), "levels": [rate(count) for count in counts]}
-            for name, counts in zip(DIRECTIONS, successes.T)
+            for name, counts in zip(FACING_RAD, successes.T)
         },
     }

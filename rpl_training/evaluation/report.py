@@ -26,12 +26,19 @@ def table(result: dict[str, Any]) -> list[list[str]]:
     def cell(rate: dict[str, Any]) -> str:
         return "{:.0%} ({:.0%} to {:.0%})".format(rate["rate"], *rate["interval"])
 
-    rows = [["terrain", "success", "forward", "backward", "paper's mean level"]]
+    directions = next(iter(result["terrains"].values()))["directions"]
+    rows = [["terrain", "success", *directions, "paper's mean level"]]
     for kind, terrain in result["terrains"].items():
         rows.append(
             [kind, cell(terrain), *map(cell, terrain["directions"].values()), f"{terrain['paper_mean_level']:.1f}"]
         )
     return rows
+
+
+def print_table(rows: list[list[str]]) -> None:
+    widths = [max(map(len, column)) + 3 for column in zip(*rows)]
+    for row in rows:
+        print("".join(map(str.ljust, row, widths)).rstrip())
 
 
 def page(result: dict[str, Any]) -> str:

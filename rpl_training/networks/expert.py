@@ -8,10 +8,9 @@ from typing import Mapping, Sequence
 import torch
 from torch import nn
 
-from rpl_training.env.robots import SCAN_SHAPE
+from rpl_training.env.robots import HEIGHT_MAP_GROUP
 from rpl_training.networks.layers import Mlp, rounded
 
-HEIGHT_MAP_GROUP = "height_map"
 ENCODER_CHANNELS = (8, 16)
 
 
@@ -38,13 +37,18 @@ class SmallMapConvolution(nn.Module):
 
 class ExpertNetwork(nn.Module):
     def __init__(
-        self, group_sizes: Mapping[str, int], hidden_sizes: Sequence[int], output_size: int, output_gain: float = 1.0
+        self,
+        group_sizes: Mapping[str, int],
+        scan_shape: tuple[int, int],
+        hidden_sizes: Sequence[int],
+        output_size: int,
+        output_gain: float = 1.0,
     ) -> None:
         super().__init__()
         self.group_sizes, self.hidden_sizes = dict(group_sizes), tuple(hidden_sizes)
         sizes = dict(group_sizes)
         if HEIGHT_MAP_GROUP in sizes:
-            first = SmallMapConvolution((1, *SCAN_SHAPE), ENCODER_CHANNELS[0])
+            first = SmallMapConvolution((1, *scan_shape), ENCODER_CHANNELS[0])
             second = SmallMapConvolution(first.output_shape, ENCODER_CHANNELS[1])
             self.encoder = nn.Sequential(first, nn.ELU(), second, nn.ELU())
             sizes[HEIGHT_MAP_GROUP] = math.prod(second.output_shape)

@@ -65,7 +65,8 @@ class Student(nn.Module):
         self.positions = nn.Parameter(0.1 * torch.randn(self._blank_tokens + tokens, shape.width))
         self.blocks = nn.ModuleList(Block(shape) for _ in range(shape.layers))
         history_size, arm_joints = frame_size * self._frames, len(description.arm_joints)
-        self.lower = Mlp(shape.width + history_size, shape.hidden_sizes, len(description.joints) - arm_joints, 0.3)
+        head_size = shape.width + history_size * shape.head_reads_history
+        self.lower = Mlp(head_size, shape.hidden_sizes, len(description.joints) - arm_joints, 0.3)
         self.upper = Mlp(history_size, shape.hidden_sizes, arm_joints, 0.3)
 
     def forward(
@@ -85,7 +86,8 @@ class Student(nn.Module):
         """[batch, camera]: near 1 for a camera that looks where the robot is to go, and 0 for one that looks away."""
         towards_m_s = (velocity_command[:, None] * self.directions).sum(dim=2)
         gate = torch.sigmoid(self._shape.gate_gain_s_m * (towards_m_s + self._shape.gate_offset_m_s))
-        return gate * (gate >= self._shape.gate_cutoff)
+        # A single camera serves every direction. A constant would drop the command from the ONNX file's inputs.
+        return gate * (gate >= self._shape.gate_cutoff) if len(self.tokenisers) > 1 else gate.clamp(min=1)
 
     def act(self, proprioception: torch.Tensor, features: torch.Tensor, velocity_command: torch.Tensor) -> torch.Tensor:
         # Each CNN channel is a token, holding that channel's cells from all cameras.
@@ -96,8 +98,8 @@ class Student(nn.Module):
         tokens = tokens + self.positions.to(tokens.dtype)
         for block in self.blocks:
             tokens = block(tokens, only_last=block is self.blocks[-1])
-        # The head reads the history too, which leaves the Transformer's narrow output to the terrain.
-        lower = LOWER_ACTION_GAIN * self.lower(proprioception, tokens[:, 0])
+        inputs = (proprioception, tokens[:, 0]) if self._shape.head_reads_history else (tokens[:, 0],)
+        lower = LOWER_ACTION_GAIN * self.lower(*inputs)
         return torch.cat([lower, self.upper(proprioception)], dim=1)
 
 

@@ -1,10 +1,11 @@
-"""Whole experiments, registered with Holosoma as `exp:rpl-fast-...`."""
+"""The `fast` experiments, registered with Holosoma as `exp:rpl-fast-...`."""
 
 from dataclasses import replace
 
 from holosoma.config_types.experiment import ExperimentConfig, TrainingConfig
 
 from rpl_training.presets import algorithms, observations, rewards, robot, task
+from rpl_training.presets.changes import with_terrain, with_training
 
 fast_base = ExperimentConfig(
     env_class="rpl_training.env.task.LocoManipulation",
@@ -24,8 +25,7 @@ fast_base = ExperimentConfig(
 
 
 def _expert(name: str) -> ExperimentConfig:
-    training = replace(fast_base.training, name=name)
-    return replace(fast_base, training=training, terrain=task.terrain(task.TEACHER_TERRAIN[name]))
+    return with_terrain(with_training(fast_base, name=name), terrain_config=task.TEACHER_TERRAIN[name])
 
 
 fast_slopes = _expert("slopes")
@@ -34,8 +34,5 @@ fast_stairs_down = _expert("stairs_down")
 fast_stones = _expert("stones")
 
 fast_student = replace(
-    fast_base,
-    training=replace(fast_base.training, name="student"),
-    algo=algorithms.dagger,
-    observation=observations.student,
+    with_training(fast_base, name="student"), algo=algorithms.dagger, observation=observations.student
 )

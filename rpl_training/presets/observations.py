@@ -41,9 +41,18 @@ _expert_groups = {
 }
 expert = ObservationManagerCfg({**_expert_groups, "state": ObsGroupCfg({**_frame, **_hidden})}, clip_observations=5.0)
 
-FRONT_AND_BACK: dict[str, dict[str, Any]] = {
-    "front": {"body": "torso_link", "position_m": (0.135, 0.06, 0.02), "yaw_deg": 0.0, "pitch_down_deg": 75.0},
-    "back": {"body": "torso_link", "position_m": (-0.125, -0.06, 0.02), "yaw_deg": 180.0, "pitch_down_deg": 75.0},
-}
-_depth = ObsTermCfg("rpl_training.depth.sensor:DepthCameras", params={"cameras": FRONT_AND_BACK})
+_parity_state = {**_frame, **_terms(linear_velocity={"scale": 2.0}, hand_forces={"scale": 0.1})}
+_parity_groups = {name: _expert_groups[name] for name in ("proprioception", "height_map")}
+parity_expert = replace(expert, groups={**_parity_groups, "state": ObsGroupCfg(_parity_state, history_length=5)})
+
+
+def _on_torso(position_m: tuple[float, float, float], yaw_deg: float, pitch_down_deg: float = 75.0) -> dict[str, Any]:
+    return {"body": "torso_link", "position_m": position_m, "yaw_deg": yaw_deg, "pitch_down_deg": pitch_down_deg}
+
+
+_front_and_back = {"front": _on_torso((0.135, 0.06, 0.02), 0.0), "back": _on_torso((-0.125, -0.06, 0.02), 180.0)}
+_sides = {"left": _on_torso((-0.14, 0.14, 0.02), 90.0), "right": _on_torso((-0.14, -0.14, 0.02), -90.0)}
+RIGS = {1: {"down": _on_torso((0.16, 0.0, 0.02), 0.0, 90.0)}, 2: _front_and_back, 4: {**_front_and_back, **_sides}}
+"""The cameras by name, for each number of them."""
+_depth = ObsTermCfg("rpl_training.depth.sensor:DepthCameras", params={"cameras": RIGS[2]})
 student = replace(expert, groups={**_expert_groups, "sensors": ObsGroupCfg({"depth": _depth}, concatenate=False)})

@@ -34,7 +34,7 @@ _lower_terms = [
     _lower("long_swing", -3.0, longest_s=0.9),
     _lower("high_swing", -10.0, clearance_m=0.08),
     _lower("early_lift", -3.5, overlap_s=0.11),
-    _lower("hard_landing", -5.0),
+    _lower("hard_landing", -5.0, touchdown_m_s=0.25, braking_m_s2=10.0),
     _lower("foot_force", -0.012, free_n=600.0),
     _lower("skipped_step", -60.0, most_m=0.3),
     _lower("straight_knees", -1.0, least_rad=0.15),
@@ -61,3 +61,4 @@ _upper_terms = {
     "arm_joint_speed": _term("upper", "joint_speed", -1e-3, part="upper"),
 }
 fast = RewardManagerCfg({**dict(_lower_terms), **_upper_terms})
+planar_speed = _term("lower", "planar_speed", 4.0, variance=0.25, free_overspeed_m_s=0.35)

@@ -9,7 +9,9 @@ from holosoma.config_types.command import CommandManagerCfg, CommandTermCfg
 from holosoma.config_types.curriculum import CurriculumManagerCfg, CurriculumTermCfg
 from holosoma.config_types.randomization import RandomizationManagerCfg, RandomizationTermCfg
 from holosoma.config_types.termination import TerminationManagerCfg, TerminationTermCfg
-from holosoma.config_types.terrain import TerrainManagerCfg, TerrainTermCfg
+from holosoma.config_types.terrain import TerrainManagerCfg
+
+from rpl_training.terrain.config import BoxTerrainCfg
 
 _TERMS = "rpl_training.terms"
 
@@ -25,7 +27,7 @@ TEACHER_TERRAIN = {
 def terrain(shares: dict[str, float]) -> TerrainManagerCfg:
     """Friction is set per robot, by the randomisation."""
     return TerrainManagerCfg(
-        TerrainTermCfg(
+        BoxTerrainCfg(
             "rpl_training.terrain.term:BoxTerrain",
             static_friction=1.0,
             dynamic_friction=1.0,
@@ -43,7 +45,7 @@ _commands = {
     "locomotion": CommandTermCfg(f"{_TERMS}.locomotion_command:LocomotionCommand"),
     "arm_reference": CommandTermCfg(
         f"{_TERMS}.arm_reference:ArmReference",
-        {"clips": 256, "clip_length_s": 10.0, "frozen_chance": 0.3, "rest_chance": 0.3},
+        {"motions": "", "clips": 256, "clip_length_s": 10.0, "frozen_chance": 0.3, "rest_chance": 0.3},
     ),
     "hand_forces": CommandTermCfg(
         f"{_TERMS}.hand_forces:HandForces",
@@ -86,7 +88,7 @@ randomization = RandomizationManagerCfg(
 curriculum = CurriculumManagerCfg(
     setup_terms={
         "terrain_levels": CurriculumTermCfg(
-            f"{_TERMS}.curricula:TerrainLevels", {"start_levels": 1, "lowest_return_share": 0.3}
+            f"{_TERMS}.curricula:TerrainLevels", {"start_levels": 1, "lowest_return_share": 0.3, "forgiven_lag_m": 0.0}
         ),
         "hand_force_scale": CurriculumTermCfg(
             f"{_TERMS}.curricula:HandForceScale", {"start": 0.1, "change": 0.05, "survival_s": 4.2}

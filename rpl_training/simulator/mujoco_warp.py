@@ -1,4 +1,4 @@
-"""Holosoma's simulator interface on MuJoCo Warp, plus the mask-based access that the task's terms use."""
+"""The default simulator: MuJoCo Warp's dynamics with our own contacts."""
 
 from __future__ import annotations
 
@@ -13,6 +13,7 @@ from holosoma.simulator.base_simulator.base_simulator import BaseSimulator
 from rpl_sim2sim.errors import InputError
 from rpl_training.env.tensors import assign_where
 from rpl_training.simulator import kernels
+from rpl_training.simulator.interface import RobotSimulator
 from rpl_training.simulator.model import CAPSULES, CONTACT_SOLIMP, CONTACT_SOLREF, lean_spec
 from rpl_training.terrain.scene import make_scene
 
@@ -30,10 +31,10 @@ CONSTRAINT_CONTACT = 1
 """MuJoCo Warp's type for a contact that pushes, as opposed to one that only a sensor reads."""
 
 
-class MuJoCo(BaseSimulator):
+class MuJoCo(RobotSimulator, BaseSimulator):
     """Holosoma tells simulators apart by class name, hence this one's.
 
-    Every robot has a world of its own, whose frame is that of the robot's tile. Bodies are indexed as in `body_names`.
+    Every robot has a world of its own, whose frame is that of the robot's tile.
     """
 
     overflow_advice = "raise nconmax_per_env and njmax_per_env under simulator.config.mujoco_warp"
@@ -66,11 +67,12 @@ class MuJoCo(BaseSimulator):
             self.model.opt.graph_conditional = False
             self._qpos, self._qvel = wp.to_torch(data.qpos), wp.to_torch(data.qvel)
             self._warm_start, self._wrench = wp.to_torch(data.qacc_warmstart), wp.to_torch(data.xfrc_applied)
-            self._qfrc_actuator, self._overflow = wp.to_torch(data.qfrc_actuator), wp.to_torch(data.overflow)
+            self.joint_torque_nm, self._overflow = wp.to_torch(data.qfrc_actuator)[:, 6:], wp.to_torch(data.overflow)
             self.joint_target_rad = wp.to_torch(data.ctrl)
             self.body_position_m, self.body_quat_wxyz = wp.to_torch(data.xpos), wp.to_torch(data.xquat)
             self.scene = make_scene(self._terrain.boxes, self._terrain.tile, self.body_position_m, self.body_quat_wxyz)
             self.parameters = {name: wp.to_torch(getattr(self.model, name)) for name in PER_ROBOT_FIELDS}
+            self.body_mass_kg = self.parameters["body_mass"]
             self._prepare_contacts()
 
     def _prepare_contacts(self) -> None:
@@ -97,7 +99,6 @@ class MuJoCo(BaseSimulator):
         foot_of_geom[capsules.geom.numpy().reshape(2, 3)[:, :2]] = [[0], [1]]
         force = wp.zeros((self.num_envs, 2), dtype=wp.vec3)
         self.foot_force_w = wp.to_torch(force)
-        """[robot, leg, 3]: of the terrain on each sole during the last physics step, in newtons."""
         self._force_inputs = [contacts, self.data.efc.force, wp.array(foot_of_geom, dtype=int), force]
 
     def get_dof_limits_properties(self) -> tuple[torch.Tensor, ...]:
@@ -125,83 +126,31 @@ class MuJoCo(BaseSimulator):
         self.forward_kinematics()
 
     def state_tensors(self) -> dict[str, torch.Tensor]:
-        """All that the next step depends on, once `forward_kinematics` has run."""
-        motion = {"qpos": self._qpos, "qvel": self._qvel, "warm_start": self._warm_start}
-        return {**motion, "friction": self.friction, **self.parameters}
-
-    # State. Velocities are in the world's frame (_w) or the base's (_b).
-
-    @property
-    def base_position_m(self) -> torch.Tensor:
-        return self._qpos[:, :3]
-
-    @property
-    def base_quat_wxyz(self) -> torch.Tensor:
-        return self._qpos[:, 3:7]
-
-    @property
-    def base_velocity_w(self) -> torch.Tensor:
-        return self._qvel[:, :3]
-
-    @property
-    def base_angular_velocity_b(self) -> torch.Tensor:
-        return self._qvel[:, 3:6]
-
-    @property
-    def dof_pos(self) -> torch.Tensor:
-        return self._qpos[:, 7:]
-
-    @property
-    def dof_vel(self) -> torch.Tensor:
-        return self._qvel[:, 6:]
-
-    @property
-    def joint_torque_nm(self) -> torch.Tensor:
-        return self._qfrc_actuator[:, 6:]
+        return {**super().state_tensors(), "warm_start": self._warm_start, **self.parameters}
 
     @property
     def foot_supported(self) -> torch.Tensor:
-        """[robot, leg]: the sole rests on something."""
         return (self._touch.view(-1, 2, 3)[..., :2] & SUPPORT).any(dim=2)
 
     @property
     def leg_bumped(self) -> torch.Tensor:
-        """[robot, leg]: the foot touches a wall, or the shin anything."""
         touch = self._touch.view(-1, 2, 3)
         return (touch & BUMP).any(dim=2) | (touch[..., 2] != 0)
 
-    def joint_axis(self, joint: str) -> tuple[int, list[float]]:
-        """The body that a joint turns about that body's origin, and the axis in that body's frame."""
-        view = self.host_model.joint(joint)
-        return int(view.bodyid[0]), view.axis.tolist()
-
     def take_overflows(self) -> torch.Tensor:
-        """Which robots have lost contacts to a full buffer since the last call."""
         overflowed = (self._overflow & OVERFLOW_BITS) != 0
         self._overflow.zero_()
         return overflowed
 
-    # Changes.
-
     def place(self, mask: torch.Tensor, base_pose: torch.Tensor, joint_pos_rad: torch.Tensor) -> None:
-        """Put the masked robots at rest. `base_pose` is a position followed by a wxyz quaternion."""
-        assign_where(self._qpos, mask, torch.cat([base_pose, joint_pos_rad], dim=1))
-        for tensor in (self._qvel, self._warm_start, self._touch):
+        super().place(mask, base_pose, joint_pos_rad)
+        for tensor in (self._warm_start, self._touch):
             assign_where(tensor, mask, 0)
 
-    def push(self, velocity_change_xy_m_s: torch.Tensor) -> None:
-        self._qvel[:, :2] += velocity_change_xy_m_s
-
     def set_body_wrenches(self, bodies: torch.Tensor, force_w: torch.Tensor, torque_w: torch.Tensor) -> None:
-        """Forces [robot, body, 3] act at the centres of mass until they are set again."""
         self._wrench[:, bodies] = torch.cat([force_w, torque_w], dim=2)
 
-    @property
-    def body_mass_kg(self) -> torch.Tensor:
-        return self.parameters["body_mass"]
-
     def set_body_masses(self, mass_kg: torch.Tensor) -> None:
-        """Set masses [robot, body]; inertias scale with them."""
         self.parameters["body_inertia"][:, 1:] *= (mass_kg / self.body_mass_kg)[:, 1:, None]
         self.body_mass_kg.copy_(mass_kg)
         subtree_kg = self.parameters["body_subtreemass"].copy_(mass_kg)

@@ -1,6 +1,8 @@
-"""The 14 arm angles that the upper body is to follow, played from generated motion clips."""
+"""The 14 arm angles that the upper body is to follow, played from generated or recorded motion clips."""
 
 from __future__ import annotations
+
+from pathlib import Path
 
 import numpy as np
 import torch
@@ -10,6 +12,7 @@ from scipy.interpolate import PchipInterpolator
 from rpl_training.env import mirror
 from rpl_training.env.joints import ARMS
 from rpl_training.env.tensors import assign_where, chance
+from rpl_training.motions import library
 from rpl_training.terrain.tiles import Range
 
 LEFT_ARM_RANGES_RAD = np.array(
@@ -22,9 +25,9 @@ KEYFRAME_INTERVAL_S = (0.7, 2.5)
 def generate_clips(
     ranges_rad: np.ndarray, rest_rad: np.ndarray, count: int, times_s: np.ndarray, rng: np.random.Generator
 ) -> np.ndarray:
-    """Smooth loops [clip, time, joint] through random poses. Clip 0 stays at rest."""
-    clips = [np.tile(rest_rad, (len(times_s), 1))]
-    for _ in range(count - 1):
+    """Smooth loops [clip, time, joint] through random poses."""
+    clips = []
+    for _ in range(count):
         keys = round(times_s[-1] / rng.uniform(*KEYFRAME_INTERVAL_S))
         poses = rng.uniform(ranges_rad[:, 0], ranges_rad[:, 1], size=(keys, len(rest_rad)))
         poses = rest_rad + min(rng.uniform(0.2, 1.4), 1.0) * (poses - rest_rad)
@@ -34,17 +37,26 @@ def generate_clips(
 
 
 class ArmReference(CommandTermBase):
-    """Params: `clips`, `clip_length_s`, `frozen_chance` (hold one pose of a clip) and `rest_chance`."""
+    """Params: `motions` (a library's path; if empty, `clips` are generated), `clip_length_s`, `frozen_chance` (hold
+    one pose of a clip) and `rest_chance`.
+    """
 
     def setup(self) -> None:
         env, params = self.env, self.cfg.params
-        right_sign = mirror.joints(ARMS)(env).sign[len(LEFT_ARM_RANGES_RAD) :, None].numpy()
-        ranges_rad = np.concatenate([LEFT_ARM_RANGES_RAD, np.sort(LEFT_ARM_RANGES_RAD * right_sign, axis=1)])
-        self.ranges: dict[str, Range] = dict(zip(env.dof_names[ARMS], map(tuple, ranges_rad.tolist())))
         times_s = np.arange(0, params["clip_length_s"], env.dt)
         rest_rad = env.default_joint_pos_rad[ARMS].cpu().numpy()
-        rng = np.random.default_rng(env.training_config.seed)
-        clips = generate_clips(ranges_rad, rest_rad, params["clips"], times_s, rng)
+        if params["motions"]:
+            clips = library.as_loops(
+                library.read(Path(params["motions"]), env.joints[ARMS]), times_s, params["clip_length_s"]
+            )
+            ranges_rad = np.sort(np.vstack([clips.min(axis=(0, 1)), rest_rad, clips.max(axis=(0, 1))]), axis=0)[::2].T
+        else:
+            right_sign = mirror.joints(ARMS)(env).sign[len(LEFT_ARM_RANGES_RAD) :, None].numpy()
+            ranges_rad = np.concatenate([LEFT_ARM_RANGES_RAD, np.sort(LEFT_ARM_RANGES_RAD * right_sign, axis=1)])
+            clips = generate_clips(ranges_rad, rest_rad, params["clips"] - 1, times_s, np.random.default_rng(env.seed))
+        self.ranges: dict[str, Range] = dict(zip(env.dof_names[ARMS], map(tuple, ranges_rad.tolist())))
+        # Clip 0 stays at rest.
+        clips = np.concatenate([np.broadcast_to(rest_rad, clips[:1].shape), clips])
         self._clips_rad = torch.tensor(clips, dtype=torch.float, device=env.device)
         self._clip = env.buffer("arms.clip", dtype=torch.long)
         self._frame = env.buffer("arms.frame", dtype=torch.long)

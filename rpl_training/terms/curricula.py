@@ -11,7 +11,8 @@ from rpl_training.env.tensors import assign_where
 class TerrainLevels(CurriculumTermBase):
     """Up after a success, down after anything else. Past the top, a robot goes back to a random level.
 
-    Params: `start_levels` (how many of the lowest ones robots start on) and `lowest_return_share` (of the levels).
+    Params: `start_levels` (how many of the lowest ones robots start on), `lowest_return_share` (of the levels) and
+    `forgiven_lag_m`: a robot that runs out of time less than this behind its command keeps its level.
     """
 
     def setup(self) -> None:
@@ -20,7 +21,8 @@ class TerrainLevels(CurriculumTermBase):
 
     def reset(self, mask: torch.Tensor) -> None:
         terrain = self.env.terrain
-        level = (terrain.level + torch.where(self.env.succeeded, 1, -1)).clamp(min=0)
+        forgiven = self.env.time_out_buf & (self.env.command.lag_m < self.cfg.params["forgiven_lag_m"])
+        level = (terrain.level + torch.where(self.env.succeeded, 1, forgiven.long() - 1)).clamp(min=0)
         lowest_return = int(self.cfg.params["lowest_return_share"] * terrain.num_levels)
         returned = torch.randint_like(level, lowest_return, terrain.num_levels)
         assign_where(terrain.level, mask, torch.where(level < terrain.num_levels, level, returned))

@@ -21,7 +21,7 @@ def bearable_share(
 
 class HandForces(CommandTermBase):
     """Params: `horizontal_n`, `vertical_n`, `zero_chance` (per axis), `reach_m` (past the palm), `torque_share`,
-    `redraw_s` (on average) and `rise_time_s`.
+    `redraw_s` (on average; None redraws with the locomotion command) and `rise_time_s`.
     """
 
     def setup(self) -> None:
@@ -48,7 +48,7 @@ class HandForces(CommandTermBase):
 
     def step(self) -> None:
         params, dt = self.cfg.params, self.env.dt
-        self._redraw(chance(dt / params["redraw_s"], self.scale))
+        self._redraw(chance(dt / params["redraw_s"], self.scale) if params["redraw_s"] else self.env.command.redrawn)
         self._wanted_w.lerp_(self._drawn_w * self.scale[:, None, None], dt / params["rise_time_s"])
 
     def _redraw(self, mask: torch.Tensor) -> None:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import torch
 from holosoma.managers.command.base import CommandTermBase
 
-from rpl_sim2sim.inputs.steering import MAX_YAW_RATE_RAD_S, follow_lane, turn_towards, wrap_angle
+from rpl_sim2sim.inputs.steering import HEADING_GAIN_PER_S, MAX_YAW_RATE_RAD_S, follow_lane, turn_towards, wrap_angle
 from rpl_training.env.tensors import assign_where, chance, uniform
 from rpl_training.terrain.tiles import Range
 
@@ -24,6 +24,13 @@ class LocomotionSettings:
     crossing_speed_m_s: Range = (0.4, 0.95)
     crossing_heading_offset_rad: float = 0.3
     """Half of the crossings without stones are made at an angle of up to this."""
+    crosses_at_any_heading: bool = False
+    """Otherwise forwards or backwards. Sideways, speeds shrink as the roaming ranges do."""
+    steers_sideways: bool = True
+    """Back to the lane's centre line. Otherwise a crossing is commanded no sideways speed."""
+    heading_gain_per_s: float = HEADING_GAIN_PER_S
+    dead_band_m_s: float = 0.0
+    """A slower crossing becomes stepping in place."""
     crossing_pause_chance: float = 0.35
     standing_start_chance: float = 0.3
     pause_s: Range = (0.5, 3.0)
@@ -34,6 +41,10 @@ class LocomotionSettings:
     range_end_share: float = 0.2
     """Of the roaming speeds and stances, this share lies at an end of its range, where tracking is hardest."""
     redraw_s: Range = (2.5, 5.0)
+    stance_chance: float = 0.7
+    """Of a standing robot being given each of a height, a waist yaw and a waist pitch."""
+    stance_on_obstacles: bool = False
+    """Otherwise only on open ground and at a lane's start."""
     base_height_m: float = 0.75
     base_height_offset_m: Range = (-0.3, 0.0)
     waist_yaw_rad: Range = (-1.0, 1.0)
@@ -57,8 +68,10 @@ class LocomotionCommand(CommandTermBase):
         """How far a crossing robot is behind where its command would have taken it."""
         self.drift = env.buffer("command.drift", 3)
         """The error in each part of `velocity`, averaged over about a stride."""
-        self.backward_chance = torch.full((env.num_envs,), 0.5, device=env.device)
-        """Of each robot crossing backwards. An evaluation sets it to 0 or 1."""
+        self.fixed_facing_rad = torch.full((env.num_envs,), math.nan, device=env.device)
+        """Which way each robot is to face, where an evaluation has set it."""
+        self.redrawn = torch.zeros_like(self.walking)
+        """Whose command is new since the last step."""
         self._crossing_speed_m_s = env.buffer("command.crossing_speed")
         self._centring = env.buffer("command.centring")
         self._roaming_velocity_m_s = env.buffer("command.roaming_velocity", 2)
@@ -89,7 +102,14 @@ class LocomotionCommand(CommandTermBase):
         settings = self.settings
         slanted = chance(0.5, mask) & ~self.env.terrain.has_stones
         offset_rad = slanted * uniform((-1, 1), mask) * settings.crossing_heading_offset_rad
-        assign_where(self.heading_rad, mask, math.pi * chance(self.backward_chance, mask) + offset_rad)
+        facing_rad = math.pi * chance(0.5, mask)
+        if settings.crosses_at_any_heading:
+            # Half of them face along one of their own four directions, as an operator mostly would.
+            facing_rad = facing_rad + math.pi * torch.where(
+                chance(0.5, mask), chance(0.5, mask) / 2, uniform((0, 1), mask)
+            )
+        facing_rad = torch.where(self.fixed_facing_rad.isnan(), facing_rad, self.fixed_facing_rad)
+        assign_where(self.heading_rad, mask, facing_rad + offset_rad)
         # Operators differ in how firmly they steer back to the middle.
         assign_where(self._centring, mask, uniform((0.4, 1.3), mask))
         assign_where(self.base_height_m, mask, settings.base_height_m)
@@ -104,12 +124,15 @@ class LocomotionCommand(CommandTermBase):
         roaming = env.terrain.is_open_ground
         self._time_left_s.sub_(env.dt)
         pause = chance(settings.crossing_pause_chance, x_m) & self.walking & ~env.terrain.near_stones(x_m)
-        self._redraw(self._time_left_s <= 0, pause, on_level_ground=roaming)
+        self.redrawn.copy_(self._time_left_s <= 0)
+        self._redraw(self.redrawn, pause, on_level_ground=roaming | settings.stance_on_obstacles)
 
         facing_cos, facing_sin = self.heading_rad.cos(), self.heading_rad.sin()
         crossing = torch.stack(follow_lane(self._crossing_speed_m_s, self._centring * y_m, facing_cos, facing_sin), 1)
+        if not settings.steers_sideways:
+            crossing = torch.stack([self._crossing_speed_m_s * facing_cos.sign(), torch.zeros_like(x_m)], dim=1)
         planar = torch.where(roaming[:, None], self._roaming_velocity_m_s, crossing)
-        yaw_rate = turn_towards(self.heading_error_rad) * ~env.terrain.over_stones(x_m)
+        yaw_rate = turn_towards(self.heading_error_rad, settings.heading_gain_per_s) * ~env.terrain.over_stones(x_m)
         self.velocity.copy_(torch.cat([planar, yaw_rate[:, None]], dim=1) * self.walking[:, None])
 
         shortfall_m_s = self._crossing_speed_m_s * self.walking - env.simulator.base_velocity_w[:, 0]
@@ -126,7 +149,11 @@ class LocomotionCommand(CommandTermBase):
         assign_where(self.walking, mask, ~standing)
         duration_s = torch.where(standing & ~roaming, uniform(settings.pause_s, mask), uniform(settings.redraw_s, mask))
         assign_where(self._time_left_s, mask, duration_s)
-        assign_where(self._crossing_speed_m_s, mask, uniform(settings.crossing_speed_m_s, mask))
+        speed_m_s = uniform(settings.crossing_speed_m_s, mask)
+        if settings.crosses_at_any_heading:
+            sideways_share = settings.roaming_leftward_m_s[1] / settings.roaming_forward_m_s[1]
+            speed_m_s = speed_m_s * torch.hypot(self.heading_rad.cos(), sideways_share * self.heading_rad.sin())
+        assign_where(self._crossing_speed_m_s, mask, speed_m_s * (speed_m_s >= settings.dead_band_m_s))
 
         def within(bounds: Range) -> torch.Tensor:
             beyond = (bounds[1] - bounds[0]) * settings.range_end_share / (1 - settings.range_end_share) / 2
@@ -140,7 +167,7 @@ class LocomotionCommand(CommandTermBase):
         assign_where(self.heading_rad, mask & roaming & ~standing, turned_rad)
 
         def in_stance(bounds: Range) -> torch.Tensor:
-            return within(bounds) * (standing & on_level_ground & chance(0.7, mask))
+            return within(bounds) * (standing & on_level_ground & chance(settings.stance_chance, mask))
 
         assign_where(self._goal_height_m, mask, settings.base_height_m + in_stance(settings.base_height_offset_m))
         yaw_rad, pitch_rad = in_stance(settings.waist_yaw_rad), in_stance(settings.waist_pitch_rad)

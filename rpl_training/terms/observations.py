@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import torch
 
 from rpl_training.env.joints import ARMS, WAIST
 from rpl_training.env.mirror import flipped_grid, joints, mirrored, signs, swapped_sides
-from rpl_training.env.robots import FOOT_SCAN_POINTS, SCAN_SHAPE
+from rpl_training.env.robots import FOOT_SCAN_POINTS
 from rpl_training.env.tensors import rotate_inverse
 
 if TYPE_CHECKING:
@@ -71,8 +71,9 @@ def last_action(env: LocoManipulation) -> torch.Tensor:
 # What only a simulator knows.
 
 
-@mirrored(flipped_grid(*SCAN_SHAPE))
-def height_scan(env: LocoManipulation) -> torch.Tensor:
+@mirrored(lambda env: flipped_grid(*env.robots.scan_grid.points))
+def height_scan(env: LocoManipulation, **_: Any) -> torch.Tensor:
+    """Its params are read by `Robots`, which does the measuring."""
     return env.robots.scan.clearance_m.flatten(1)
 
 

@@ -31,8 +31,10 @@ def payload(env: LocoManipulation, per_hand_kg: Range, empty_chance: float) -> N
     env.simulator.set_body_masses(mass_kg)
 
 
-def torso_centre_of_mass(env: LocoManipulation, shift_m: Range) -> None:
-    env.simulator.shift_centre_of_mass(env.robots.torso, uniform(shift_m, env.simulator.base_position_m))
+def torso_centre_of_mass(env: LocoManipulation, shift_m: Range, forward_share: float = 1.0) -> None:
+    drawn_m = uniform(shift_m, env.simulator.base_position_m)
+    drawn_m[:, 0] *= forward_share
+    env.simulator.shift_centre_of_mass(env.robots.torso, drawn_m)
 
 
 def gains(env: LocoManipulation, scale: Range) -> None:

@@ -8,7 +8,7 @@ import torch
 
 from rpl_training.env.joints import ARMS, LEGS, LOWER_BODY, PARTS, WAIST
 from rpl_training.env.robots import SOLE_DEPTH_M
-from rpl_training.env.tensors import gravity_direction, into_heading
+from rpl_training.env.tensors import gravity_direction
 
 if TYPE_CHECKING:
     from rpl_training.env.task import LocoManipulation
@@ -16,17 +16,28 @@ if TYPE_CHECKING:
 # Following the command.
 
 
-def forward_speed(env: LocoManipulation, variance: float, free_overspeed_m_s: float) -> torch.Tensor:
+def _forgiven_m_s(env: LocoManipulation, overspeed_m_s: torch.Tensor, free_m_s: float) -> torch.Tensor:
     """A wide gap cannot be taken slowly, so some overspeed is free near stones."""
+    return overspeed_m_s.clamp(0, free_m_s) * env.terrain.near_stones(env.simulator.base_position_m[:, 0])
+
+
+def forward_speed(env: LocoManipulation, variance: float, free_overspeed_m_s: float) -> torch.Tensor:
     command_m_s = env.command.velocity[:, 0]
     error_m_s = env.robots.planar_velocity_m_s[:, 0] - command_m_s
-    allowance_m_s = free_overspeed_m_s * env.terrain.near_stones(env.simulator.base_position_m[:, 0])
-    forgiven_m_s = torch.minimum((error_m_s * command_m_s.sign()).clamp(min=0), allowance_m_s)
+    forgiven_m_s = _forgiven_m_s(env, error_m_s * command_m_s.sign(), free_overspeed_m_s)
     return torch.exp(-(error_m_s.abs() - forgiven_m_s).square() / variance)
 
 
 def leftward_speed(env: LocoManipulation, variance: float) -> torch.Tensor:
     return torch.exp(-(env.robots.planar_velocity_m_s[:, 1] - env.command.velocity[:, 1]).square() / variance)
+
+
+def planar_speed(env: LocoManipulation, variance: float, free_overspeed_m_s: float) -> torch.Tensor:
+    """The two above in one, for a robot that crosses in any direction."""
+    command_m_s = env.command.velocity[:, :2]
+    error_m_s, direction = env.robots.planar_velocity_m_s - command_m_s, torch.nn.functional.normalize(command_m_s)
+    forgiven_m_s = _forgiven_m_s(env, (error_m_s * direction).sum(dim=1), free_overspeed_m_s)
+    return torch.exp(-(error_m_s - forgiven_m_s[:, None] * direction).square().sum(dim=1) / variance)
 
 
 def yaw_rate(env: LocoManipulation, variance: float) -> torch.Tensor:
@@ -114,9 +125,9 @@ def early_lift(env: LocoManipulation, overlap_s: float) -> torch.Tensor:
     return (phase_s.amin(dim=1) < 0) & (phase_s.amax(dim=1) < overlap_s)
 
 
-def hard_landing(env: LocoManipulation, touchdown_m_s: float = 0.25, braking_m_s2: float = 10.0) -> torch.Tensor:
+def hard_landing(env: LocoManipulation, touchdown_m_s: float, braking_m_s2: float) -> torch.Tensor:
     """How much faster a foot sinks than would let it brake to `touchdown_m_s` before the ground."""
-    allowed_m_s = (touchdown_m_s**2 + 2 * braking_m_s2 * env.robots.soles.clearance_m.amin(dim=2).clamp(min=0)).sqrt()
+    allowed_m_s = (touchdown_m_s**2 + 2 * braking_m_s2 * env.robots.sole_clearance_m.amin(dim=2).clamp(min=0)).sqrt()
     return (-env.robots.foot_velocity_w[..., 2] - allowed_m_s).clamp(0, 2).sum(dim=1)
 
 
@@ -143,7 +154,7 @@ def foot_slip(env: LocoManipulation) -> torch.Tensor:
 
 def overhang(env: LocoManipulation, drop_m: float) -> torch.Tensor:
     """The share of each standing sole that is over a drop."""
-    return ((env.robots.soles.clearance_m > drop_m).float().mean(dim=2) * env.simulator.foot_supported).sum(dim=1)
+    return ((env.robots.sole_clearance_m > drop_m).float().mean(dim=2) * env.simulator.foot_supported).sum(dim=1)
 
 
 def stumble(env: LocoManipulation) -> torch.Tensor:
@@ -152,9 +163,7 @@ def stumble(env: LocoManipulation) -> torch.Tensor:
 
 def narrow_legs(env: LocoManipulation, least_m: float) -> torch.Tensor:
     """Feet or knees closer sideways than this. Training has no self-collision, but the robot does."""
-    positions_m = env.simulator.body_position_m
-    pairs_m = torch.stack([positions_m[:, env.robots.feet], positions_m[:, env.robots.knees]], dim=1)
-    apart_m = into_heading(pairs_m[:, :, 0] - pairs_m[:, :, 1], env.robots.yaw_rad[:, None])[..., 1]
+    apart_m = torch.stack([env.robots.sideways_gap_m(pair) for pair in (env.robots.feet, env.robots.knees)], dim=1)
     return (least_m - apart_m).clamp(min=0).sum(dim=1)
 
 
@@ -182,9 +191,9 @@ def leg_twist(env: LocoManipulation) -> torch.Tensor:
     return (squared[..., 1] + squared[..., 2] + squared[..., 5]).sum(dim=1)
 
 
-def joint_limits(env: LocoManipulation, usable_share: float) -> torch.Tensor:
-    low_rad, high_rad = env.dof_pos_limits[LOWER_BODY].unbind(1)
-    from_middle_rad = (env.simulator.dof_pos[:, LOWER_BODY] - (low_rad + high_rad) / 2).abs()
+def joint_limits(env: LocoManipulation, usable_share: float, part: str = "lower") -> torch.Tensor:
+    low_rad, high_rad = env.dof_pos_limits[PARTS[part]].unbind(1)
+    from_middle_rad = (env.simulator.dof_pos[:, PARTS[part]] - (low_rad + high_rad) / 2).abs()
     return (from_middle_rad - usable_share * (high_rad - low_rad) / 2).clamp(min=0).sum(dim=1)
 
 

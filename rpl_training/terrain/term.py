@@ -6,32 +6,32 @@ from typing import TYPE_CHECKING, Any, Mapping
 
 import numpy as np
 import torch
-from holosoma.config_types.terrain import TerrainTermCfg
+from holosoma.managers.utils import resolve_callable
 from scipy.ndimage import minimum_filter1d
 
 from rpl_sim2sim.errors import InputError
 from rpl_training.env.tensors import assign_where
+from rpl_training.terrain.config import BoxTerrainCfg
 from rpl_training.terrain.scene import upload_tiles
-from rpl_training.terrain.tiles import KINDS, TileFactory, TileRanges
+from rpl_training.terrain.tiles import KINDS, TileFactory
 
 if TYPE_CHECKING:
     from rpl_training.env.task import LocoManipulation
 
-VARIANTS_PER_CELL = 16
-"""Robots do not meet, so each cell of the grid can hold many tiles. That stops the student memorising them."""
 PROFILE_STEP_M = 0.05
 PROFILE_BINS = 256
 STONES_MARGIN_M = 0.6
 
 
 class BoxTerrain:
-    """`num_rows` is the number of levels; `terrain_config` gives each kind's share of the `num_cols` columns."""
-
-    def __init__(self, cfg: TerrainTermCfg, env: LocoManipulation) -> None:
+    def __init__(self, cfg: BoxTerrainCfg, env: LocoManipulation) -> None:
         self.num_levels = cfg.num_rows
         self._device = env.device
-        self._tiles_per_kind = dict(zip(KINDS, _apportion(cfg.terrain_config, cfg.num_cols) * VARIANTS_PER_CELL))
-        factory = TileFactory(TileRanges(), np.random.default_rng(env.training_config.seed))
+        self.kinds = tuple(dict.fromkeys([*KINDS, *cfg.obstacles]))
+        columns = self._apportion(cfg.terrain_config, cfg.num_cols)
+        self._tiles_per_kind = dict(zip(self.kinds, columns * cfg.tiles_per_cell))
+        obstacles = {name: resolve_callable(path, context="obstacle") for name, path in cfg.obstacles.items()}
+        factory = TileFactory(cfg.ranges, np.random.default_rng(env.seed), obstacles)
         self.tiles = [
             factory.draw(kind, level / max(self.num_levels - 1, 1))
             for level in range(self.num_levels)
@@ -45,6 +45,8 @@ class BoxTerrain:
         self._goal_x_m = self._table([tile.goal_x_m for tile in self.tiles]).float()
         self._steepest_slope = self._table([tile.steepest_slope for tile in self.tiles]).float()
 
+        if any(PROFILE_BINS * PROFILE_STEP_M < tile.goal_x_m < np.inf for tile in self.tiles):
+            raise InputError(f"a lane's goal must be within {PROFILE_BINS * PROFILE_STEP_M:g} m; shorten its obstacles")
         x_m = (np.arange(PROFILE_BINS) + 0.5) * PROFILE_STEP_M
         surface_m = np.array([tile.course.height_m(x_m) for tile in self.tiles])
         self._lowest_surface_m = self._table(minimum_filter1d(surface_m, size=9, axis=1)).float()
@@ -64,9 +66,9 @@ class BoxTerrain:
 
     def assign_kinds(self, shares: Mapping[str, float]) -> None:
         """Give each kind one contiguous block of robots. They move there at their next reset."""
-        counts = _apportion(shares, len(self.kind))
+        counts = self._apportion(shares, len(self.kind))
         self.robots_of_kind = {}
-        for index, (kind, count, end) in enumerate(zip(KINDS, counts.tolist(), counts.cumsum().tolist())):
+        for index, (kind, count, end) in enumerate(zip(self.kinds, counts.tolist(), counts.cumsum().tolist())):
             if count and not self._tiles_per_kind[kind]:
                 raise InputError(f"the terrain has no column of {kind}; raise its share or the number of columns")
             if count:
@@ -81,7 +83,10 @@ class BoxTerrain:
 
     @property
     def is_open_ground(self) -> torch.Tensor:
-        return self.kind == KINDS.index("flat")
+        return self.is_kind("flat")
+
+    def is_kind(self, *names: str) -> torch.Tensor:
+        return torch.stack([self.kind == self.kinds.index(name) for name in names]).any(dim=0)
 
     @property
     def goal_x_m(self) -> torch.Tensor:
@@ -105,17 +110,17 @@ class BoxTerrain:
     def near_stones(self, x_m: torch.Tensor) -> torch.Tensor:
         return self._near_stones[self.tile.long(), _bin(x_m)]
 
+    def _apportion(self, shares: Mapping[str, float], total: int) -> np.ndarray:
+        """Whole counts per kind that follow the shares and sum to `total`."""
+        unknown = sorted(set(shares) - set(self.kinds))
+        if unknown:
+            raise InputError(f"unknown terrain kinds {unknown}; the kinds are {', '.join(self.kinds)}")
+        cumulative = np.cumsum([0.0] + [shares.get(kind, 0.0) for kind in self.kinds])
+        return np.diff(np.round(cumulative / cumulative[-1] * total)).astype(int)
+
     def _table(self, values: Any) -> torch.Tensor:
         return torch.as_tensor(np.asarray(values), device=self._device)
 
 
 def _bin(x_m: torch.Tensor) -> torch.Tensor:
     return (x_m / PROFILE_STEP_M).long().clamp(0, PROFILE_BINS - 1)
-
-
-def _apportion(shares: Mapping[str, float], total: int) -> np.ndarray:
-    """Whole counts per kind that follow the shares and sum to `total`."""
-    if set(shares) - set(KINDS):
-        raise InputError(f"unknown terrain kinds {sorted(set(shares) - set(KINDS))}; the kinds are {', '.join(KINDS)}")
-    cumulative = np.cumsum([0.0] + [shares.get(kind, 0.0) for kind in KINDS])
-    return np.diff(np.round(cumulative / cumulative[-1] * total)).astype(int)

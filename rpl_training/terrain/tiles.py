@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from typing import Tuple
+from typing import Callable, Mapping, Tuple
 
 import numpy as np
 
 from rpl_sim2sim.course.boxes import Box, block, plate
-from rpl_sim2sim.course.sections import Course, Flat, Section, Slope, Stairs, Stones
+from rpl_sim2sim.course.sections import STONE_LANE_GAP_M, Course, Flat, Section, Site, Slope, Stairs, Stones
 
 Range = Tuple[float, float]
+Obstacle = Callable[[float, float, np.random.Generator], Section]
+"""Draws a section from a difficulty of 0 to 1 and a suggested length in metres."""
 
 OBSTACLE_KINDS = ("slopes", "stairs_up", "stairs_down", "stones")
 KINDS = ("flat", *OBSTACLE_KINDS)
@@ -21,6 +23,9 @@ START_LENGTH_M = 2.4
 END_LENGTH_M = 3.0
 GOAL_PAST_OBSTACLE_M = 0.6
 OPEN_GROUND_HALF_SIDE_M = 30.0
+FIELD_LANES_PER_SIDE = 3
+FIELD_SIDE_GAP_M = 0.2
+"""The widest gap between a field's lanes, on the hardest level."""
 
 
 @dataclass(frozen=True)
@@ -40,12 +45,31 @@ class TileRanges:
     stone_gap_m: Range = (0.05, 0.70)
     """By level."""
     staggered_share: float = 0.4
+    stone_field_share: float = 0.0
+    """Of the stones, this share covers the lane's whole width, with gaps sideways too."""
     pit_depth_m: Range = (0.4, 2.5)
     width_m: Range = (0.8, 3.0)
     obstacle_length_m: Range = (1.8, 3.0)
     landing_length_m: Range = (0.6, 1.5)
     second_obstacle_share: float = 0.5
     second_obstacle_length_m: Range = (1.0, 1.6)
+
+
+@dataclass(frozen=True)
+class StoneField(Stones):
+    """The two lanes of stones, and more of them to either side."""
+
+    side_gap: float = STONE_LANE_GAP_M
+
+    def boxes(self, site: Site) -> list[Box]:
+        pitch_m = self.size + self.side_gap
+        lanes = range(int(np.clip(site.width_m / 2 // pitch_m, 1, FIELD_LANES_PER_SIDE)))
+        return [
+            box._replace(centre_m=(x_m, math.copysign((lane + 0.5) * pitch_m, y_m), z_m))
+            for box in super().boxes(site)
+            for x_m, y_m, z_m in [box.centre_m]
+            for lane in lanes
+        ]
 
 
 @dataclass(frozen=True)
@@ -57,7 +81,10 @@ class Tile:
 
 
 class TileFactory:
-    def __init__(self, ranges: TileRanges, rng: np.random.Generator) -> None:
+    def __init__(
+        self, ranges: TileRanges, rng: np.random.Generator, obstacles: Mapping[str, Obstacle] | None = None
+    ) -> None:
+        self._obstacles = obstacles or {}
         self._ranges = ranges
         self._rng = rng
 
@@ -100,6 +127,8 @@ class TileFactory:
 
     def _obstacle(self, kind: str, difficulty: float, length_m: float) -> Section:
         ranges, rng = self._ranges, self._rng
+        if kind in self._obstacles:
+            return self._obstacles[kind](difficulty, length_m, rng)
         # The jitter fills the space between levels.
         jittered = difficulty * rng.uniform(0.85, 1.0)
         if kind == "slopes":
@@ -110,7 +139,10 @@ class TileFactory:
             side_m = smallest_m + (largest_m - smallest_m) * max(rng.uniform(-0.5, 1.0), 0.0)
             gap_m = _by_level(ranges.stone_gap_m, jittered)
             stagger = rng.choice((-0.5, 0.5)) if rng.random() < ranges.staggered_share else 0.0
-            return Stones(int(np.clip(round(length_m / (side_m + gap_m)), 1, 6)), side_m, gap_m, stagger)
+            stones = (int(np.clip(round(length_m / (side_m + gap_m)), 1, 6)), side_m, gap_m, stagger)
+            if ranges.stone_field_share and rng.random() < ranges.stone_field_share:
+                return StoneField(*stones, _by_level((STONE_LANE_GAP_M, FIELD_SIDE_GAP_M), jittered))
+            return Stones(*stones)
         tread_m = rng.uniform(*ranges.tread_m)
         rise_m = _by_level(ranges.riser_m, jittered) * (1 if kind == "stairs_up" else -1)
         return Stairs(min(round(length_m / tread_m), 10), rise_m, tread_m)

@@ -1,13 +1,18 @@
+import csv
 import json
+import os
 import signal
-from importlib.metadata import entry_points
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
-from holosoma.config_values.experiment import EXPERIMENT_REGISTRY
-from holosoma.utils.config_registry import load_plugins
+from matplotlib.image import imread
 from support import SHORT_COURSE, read_until, run, start
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
+import rpl_training
+from rpl_sim2sim.policy.network import Network
 from rpl_training.algorithms import files, teachers
 from rpl_training.terrain.tiles import OBSTACLE_KINDS
 
@@ -49,8 +54,9 @@ def test_the_exported_file_runs_through_both_processes(whole_run, tmp_path):
 def test_a_run_is_not_resumed_with_other_settings(whole_run):
     checkpoint = whole_run[0] / "base" / files.CHECKPOINT_NAME
     before = checkpoint.read_bytes()
-    result = run(TRAIN, "expert", "base", "--run", whole_run[0], "--envs", 24)
-    assert result.returncode == 2 and "num_envs = 16" in result.stderr
+    for options, cause in ((("--envs", 24), "num_envs = 16"), (("--envs", 16, "--preset", "omni"), "presets of rpl,")):
+        result = run(TRAIN, "expert", "base", "--run", whole_run[0], *options)
+        assert result.returncode == 2 and cause in result.stderr
     assert checkpoint.read_bytes() == before
 
 
@@ -69,16 +75,46 @@ def test_ctrl_c_saves_and_the_time_limit_counts_across_resumes(tmp_path):
     assert (tmp_path / "student" / "student.onnx").exists()
 
 
-def test_holosomas_launcher_finds_and_runs_the_presets(tmp_path):
-    load_plugins()
-    ours = [point.name for point in entry_points(group="holosoma.config.experiment") if point.name.startswith("rpl")]
-    assert len(ours) == 6 and set(ours) <= set(EXPERIMENT_REGISTRY)
+def test_holosomas_launcher_trains_and_logs_to_wandb(tmp_path):
     overrides = ("--training.num-envs", 8, "--algo.config.num-learning-iterations", 1, "--logger.base-dir", tmp_path)
     result = run("holosoma.train_agent", "exp:rpl-fast-stones", "logger:wandb-offline", *overrides)
     assert result.returncode == 0, result.stdout + result.stderr
     (offline_run,) = tmp_path.rglob("offline-run-*")
     assert files.read(offline_run / "files" / teachers.FILE_NAME, "teacher")["lower"]["hidden_sizes"][0] == 512
     assert b"speed/steps_per_s" in next(offline_run.glob("*.wandb")).read_bytes()
+
+
+def test_the_student_is_uploaded_to_wandb(tmp_path):
+    overrides = ("--training.num-envs", 8, "--algo.config.num-learning-iterations", 1, "--logger.base-dir", tmp_path)
+    result = run("holosoma.train_agent", "exp:rpl-parity-student", "logger:wandb-offline", *overrides)
+    assert result.returncode == 0, result.stdout + result.stderr
+    (uploaded,) = tmp_path.rglob("offline-run-*/files")
+    assert files.read(uploaded / files.CHECKPOINT_NAME)["student_shape"]["channels"] == (16, 32, 32)
+    assert Network(uploaded / "student.onnx").description.command_ranges["leftward_m_s"] == (0, 0)
+
+
+def test_the_launchers_train_a_parity_expert_and_distil_it(tmp_path):
+    def launch(script, *arguments, **variables):
+        environment = {**os.environ, "PYTHON": sys.executable, "RUN": str(tmp_path), "PRESET": "parity", **variables}
+        command = [Path(rpl_training.__file__).with_name("scripts") / script, *map(str, arguments)]
+        return subprocess.run(command, env=environment, cwd=tmp_path, capture_output=True, text=True)
+
+    short = ("--envs", 8, "--iterations", 1)
+    assert "EXPERT" in launch("train_expert.sh").stderr
+    assert "stairs is done" in launch("train_expert.sh", *short, EXPERT="stairs").stdout
+    output = launch("distill.sh", *short, "--cameras", 1).stdout
+    assert output.count(f"{tmp_path}/stairs/teacher.pt") == 2 and output.count(str(teachers.SHIPPED_DIR)) == 2
+    assert launch("export.sh", "--output", "one.onnx").returncode == 0
+    assert [camera.name for camera in Network(tmp_path / "one.onnx").description.cameras] == ["down"]
+    assert "stairs_down   0%" in launch("evaluate.sh", "--levels", 2).stdout
+
+
+def test_curves_and_terrain_are_drawn(whole_run, tmp_path):
+    assert run(TRAIN, "curves", "--run", whole_run[0]).returncode == 0
+    with (whole_run[0] / "curves.csv").open() as file:
+        assert {row["stage"]: row["steps"] for row in csv.DictReader(file)}["student"] == str(2 * 25 * 16)
+    assert run(TRAIN, "terrain", "stones", "--output", tmp_path / "stones.png").returncode == 0
+    assert imread(whole_run[0] / "curves.png").std() > 0.05 and imread(tmp_path / "stones.png").std() > 0.2
 
 
 @pytest.mark.parametrize("arguments", [("all", "--envs", "0"), ("student", "--student-minutes", "nan"), ("export",)])

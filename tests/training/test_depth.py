@@ -3,12 +3,15 @@ import numpy as np
 import pytest
 import torch
 from holosoma.utils.path import resolve_path
-from training_support import qpos_of, scatter, step, tile_of, with_tile
+from training_support import make_env, qpos_of, scatter, small, step, tile_of, with_tile
 
 from rpl_sim2sim.policy.depth import DepthFormat
 from rpl_sim2sim.policy.observation import DepthHistory
 from rpl_sim2sim.sim.cameras import DepthCameras
 from rpl_training.depth.renderer import DepthRenderer
+from rpl_training.presets import experiments
+from rpl_training.presets.changes import with_depth
+from rpl_training.presets.observations import RIGS
 
 FORMAT = DepthFormat()
 
@@ -45,6 +48,15 @@ def test_depth_agrees_with_native_mujoco_on_every_terrain(seeing_env, sensor, ex
     seeing_env.simulator.forward_kinematics()
     assert exact.true_depth_m()[0, 0].min() < 0.07
     shares = share_within_1_cm_of_native(seeing_env, exact, sensor.cameras)
+    assert shares.min() > 0.99, shares
+
+
+@pytest.mark.parametrize("cameras", [1, 4])
+def test_the_other_rigs_see_no_mesh_that_training_lacks(cameras, rng):
+    env = make_env(with_depth(small(experiments.fast_student, num_envs=4), cameras=RIGS[cameras]))
+    scatter(env, rng)
+    rig = env.observation_manager.sensors["depth"].cameras
+    shares = share_within_1_cm_of_native(env, DepthRenderer(env.simulator.scene, env.body_names, rig, FORMAT), rig)
     assert shares.min() > 0.99, shares
 
 

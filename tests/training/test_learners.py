@@ -1,5 +1,10 @@
+import json
 import math
+import shutil
 from dataclasses import replace
+from pathlib import Path
+from types import SimpleNamespace
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -66,7 +71,7 @@ def test_the_block_is_torchs_transformer_layer():
 
 def test_a_nan_gradient_never_reaches_the_weights():
     layer = torch.nn.Linear(3, 1)
-    optimiser, before = GuardedAdam(layer, 0.1, 1.0), layer.weight.detach().clone()
+    optimiser, before = GuardedAdam(layer, 0.1, experiments.fast_base.algo.config), layer.weight.detach().clone()
     optimiser.step(layer(torch.full((3,), math.nan)).sum())
     assert torch.equal(layer.weight, before) and optimiser.skipped_steps == 1
     optimiser.step(layer(torch.ones(3)).sum())
@@ -133,18 +138,73 @@ def test_unusable_files_are_refused_by_cause(tmp_path, content, cause):
         files.read(path, "teacher")
 
 
-def test_a_teacher_for_other_observations_is_refused(seeing_env, teacher_file, tmp_path):
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (lambda content: content["upper"]["groups"]["proprioception"].update(frames=3), r"proprioception.*'frames': 3"),
+        (lambda content: content["control"].update({"left_knee_joint.kp": 200.0}), "left_knee_joint.kp = 200.*has 150"),
+        (lambda content: content["lower"].update(hidden_sizes=(512, 256, 256, 64)), r"hidden.6.weight as \(128, 256"),
+    ],
+)
+def test_a_teacher_for_another_task_is_refused(env, teacher_file, tmp_path, change, cause):
     content = files.read(teacher_file, "teacher")
-    content["upper"]["groups"]["proprioception"]["frames"] = 3
+    change(content)
     torch.save(content, tmp_path / "other.pt")
-    with pytest.raises(InputError, match=r"proprioception.*'frames': 3"):
-        teachers.read(tmp_path / "other.pt", seeing_env)
+    with pytest.raises(InputError, match=cause):
+        teachers.read(tmp_path / "other.pt", env)
+
+
+def test_teachers_are_found_in_a_folder(tmp_path):
+    paths = [tmp_path / name for name in ("slopes.pt", "stairs/teacher.pt", "stairs_down.pt", "stones/teacher.pt")]
+    for path in paths:
+        path.parent.mkdir(exist_ok=True)
+        path.touch()
+    assert teachers.find([tmp_path], OBSTACLE_KINDS) == paths
+    paths[-1].unlink()
+    with pytest.raises(InputError, match="no teacher for stones"):
+        teachers.find([tmp_path], OBSTACLE_KINDS)
+    with pytest.raises(InputError, match="one each for slopes"):
+        teachers.find(paths[:2], OBSTACLE_KINDS)
+
+
+def test_a_teacher_is_fetched_from_wandb(teacher_file, tmp_path, monkeypatch):
+    api = mock.Mock()
+    api.run().file().download = lambda root, **_: SimpleNamespace(name=shutil.copy(teacher_file, root))
+    monkeypatch.setattr("wandb.Api", lambda: api)
+    monkeypatch.setenv("HOLOSOMA_CACHE_DIR", str(tmp_path))
+    (path,) = teachers.find(["wandb://lab/rpl/run7/teacher.pt"], ["stones"])
+    api.run.assert_called_with("lab/rpl/run7")
+    assert path.read_bytes() == teacher_file.read_bytes()
+    api.run.side_effect = ValueError("Could not find run")
+    with pytest.raises(InputError, match=r"run8.*Could not find run"):
+        teachers.find(["wandb://lab/rpl/run8/teacher.pt"], ["stones"])
+
+
+@pytest.mark.parametrize("preset", [experiments.fast_base, experiments.fast_student], ids=["expert", "student"])
+def test_a_checkpoint_of_release_0_1_resumes(preset, tmp_path):
+    """Such a file is 20 MB, so it is rebuilt from the list of its tensors."""
+    released = json.loads(Path(__file__).with_name("checkpoints_0_1.json").read_text())[preset.training.name]
+    trainer = trainer_for(preset, tmp_path, 1)
+    trainer.save()
+    content = files.read(tmp_path / files.CHECKPOINT_NAME)
+    content = {key: content[key] for key in released["keys"]}
+    for tensors, shapes in ((content["networks"], released["networks"]), (content["env"]["tensors"], released["env"])):
+        assert {name: list(tensors[name].shape) for name in shapes} == shapes
+        for name in set(tensors) - set(shapes):
+            del tensors[name]
+    content["counters"]["iterations"] = 7
+    torch.save(content, tmp_path / "released.pt")
+    trainer.load(tmp_path / "released.pt")
+    assert trainer.counters.iterations == 7
 
 
 def test_each_terrain_is_labelled_by_its_teacher(tmp_path):
     trainer = trainer_for(experiments.fast_student, tmp_path, 1)
+    trainer.load_teacher([teachers.SHIPPED_DIR])
     for number, kind in enumerate(("slopes", "stairs_up", "stairs_down", "stones")):
-        trainer.teachers[kind] = lambda seen, number=number: torch.full((len(seen["footing"]), 29), float(number))
+        trainer.faculty.of_kind[kind] = lambda seen, number=number: torch.full(
+            (len(seen["footing"]), 29), float(number)
+        )
     with torch.no_grad():
         trainer._choose_actions()
     assert trainer._label[:, 0].tolist() == [0, 0, 0, 1, 1, 2, 2, 3, 3, 3]
@@ -179,11 +239,10 @@ def test_the_shipped_teachers_cross_middling_terrain():
     env = make_env(small(num_envs=16, levels=3))
     env.terrain.assign_kinds(dict.fromkeys(OBSTACLE_KINDS, 1.0))
     env.terrain.level.fill_(1)
-    shipped = {kind: teachers.read(teachers.SHIPPED_DIR / f"{kind}.pt", env) for kind in OBSTACLE_KINDS}
-    seen, finished, succeeded = env.reset_all(), ~everyone(env), 0
+    env.reset_all()
+    shipped, finished, succeeded = teachers.Faculty([teachers.SHIPPED_DIR], env), ~everyone(env), 0
     while not finished.all():
-        blocks = env.terrain.robots_of_kind.items()
-        step(env, actions=torch.cat([shipped[kind]({g: x[own] for g, x in seen.items()}) for kind, own in blocks]))
+        step(env, actions=shipped.actions())
         succeeded += (env.succeeded & ~finished).sum()
         finished |= env.reset_buf
     assert succeeded >= 15

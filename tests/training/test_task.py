@@ -5,8 +5,7 @@ import numpy as np
 import pytest
 import torch
 from holosoma.config_types.reward import RewardManagerCfg, RewardTermCfg
-from torch.utils._python_dispatch import TorchDispatchMode
-from training_support import everyone, keep_randomization, make_env, qpos_of, scatter, small, step, tile_of
+from training_support import HostTraffic, everyone, keep_randomization, make_env, qpos_of, scatter, small, step, tile_of
 
 from rpl_sim2sim.assets import G1_MODEL
 from rpl_sim2sim.errors import InputError
@@ -226,19 +225,6 @@ def test_arriving_is_a_time_out_and_a_pit_is_a_fall(env):
     _, _, ended, extras = step(env)
     assert ended.nonzero().flatten().tolist() == [falling, arriving]
     assert extras["time_outs"].nonzero().flatten().tolist() == env.succeeded.nonzero().flatten().tolist() == [arriving]
-
-
-class HostTraffic(TorchDispatchMode):
-    """Notes the operations that would wait for a GPU or copy to it, and so break a CUDA graph."""
-
-    def __init__(self):
-        super().__init__()
-        self.found = []
-
-    def __torch_dispatch__(self, function, types, arguments=(), options=None):
-        if any(name in str(function) for name in ("_local_scalar_dense", "nonzero", "masked_select", "lift_fresh")):
-            self.found.append(str(function))
-        return function(*arguments, **(options or {}))
 
 
 def test_the_step_can_be_captured(seeing_env):

@@ -8,14 +8,14 @@ from training_support import everyone, make_env, scatter, small, with_tile
 
 from rpl_sim2sim.course.sections import Slope, Stairs, Stones
 from rpl_sim2sim.errors import InputError
-from rpl_training.env.robots import SCAN_DEPTH_M, SCAN_SHAPE, SCAN_SPACING_M
+from rpl_training.env.robots import SCAN_DEPTH_M
 from rpl_training.terrain.tiles import KINDS, TileFactory, TileRanges
 
 
 def test_the_height_scan_agrees_with_native_mujocos_rays(env, rng):
     scatter(env, rng)
     env.robots.scan.measure()
-    grid_m = (np.indices(SCAN_SHAPE).reshape(2, -1).T - (np.array(SCAN_SHAPE) - 1) / 2) * SCAN_SPACING_M
+    grid_m = (np.indices((32, 8)).reshape(2, -1).T - (15.5, 3.5)) * (0.0625, 0.1)
     for robot in range(env.num_envs):
         model = with_tile(mujoco.MjSpec(), env, robot).compile()
         data = mujoco.MjData(model)

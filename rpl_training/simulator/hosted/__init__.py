@@ -1,0 +1,1 @@
+"""The task on Holosoma's own simulators: IsaacGym, and its stock MuJoCo."""

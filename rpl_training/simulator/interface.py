@@ -1,0 +1,108 @@
+"""What the task's terms may ask of a simulator. Masks take the place of indices, so nothing waits for the device."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import torch
+
+from rpl_training.env.tensors import assign_where
+from rpl_training.terrain.kernels import Scene
+
+
+class RobotSimulator:
+    """Positions are in the frame of each robot's tile, and velocities in that frame (_w) or in the base's (_b)."""
+
+    overflow_advice = ""
+    body_names: list[str]
+    scene: Scene
+    body_position_m: torch.Tensor
+    """[robot, body, 3], as of the last physics step or `forward_kinematics`."""
+    body_quat_wxyz: torch.Tensor
+    body_mass_kg: torch.Tensor
+    joint_target_rad: torch.Tensor
+    """What the PD servos follow; a term sets it in place."""
+    joint_torque_nm: torch.Tensor
+    friction: torch.Tensor
+    """[robot]: against the terrain; a term sets it in place."""
+    foot_force_w: torch.Tensor
+    """[robot, leg, 3]: of the terrain on each sole during the last physics step, in newtons."""
+    host_model: Any
+    """The robot as an MjModel, whose bodies are the first of `body_names`."""
+    _qpos: torch.Tensor
+    """This and the next are laid out as in MuJoCo."""
+    _qvel: torch.Tensor
+
+    @property
+    def base_position_m(self) -> torch.Tensor:
+        return self._qpos[:, :3]
+
+    @property
+    def base_quat_wxyz(self) -> torch.Tensor:
+        return self._qpos[:, 3:7]
+
+    @property
+    def base_velocity_w(self) -> torch.Tensor:
+        return self._qvel[:, :3]
+
+    @property
+    def base_angular_velocity_b(self) -> torch.Tensor:
+        return self._qvel[:, 3:6]
+
+    @property
+    def dof_pos(self) -> torch.Tensor:
+        return self._qpos[:, 7:]
+
+    @property
+    def dof_vel(self) -> torch.Tensor:
+        return self._qvel[:, 6:]
+
+    @property
+    def foot_supported(self) -> torch.Tensor:
+        """[robot, leg]: the sole rests on something."""
+        raise NotImplementedError
+
+    @property
+    def leg_bumped(self) -> torch.Tensor:
+        """[robot, leg]: the foot touches a wall, or the shin anything."""
+        raise NotImplementedError
+
+    def joint_axis(self, joint: str) -> tuple[int, list[float]]:
+        """The body that a joint turns about that body's origin, and the axis in that body's frame."""
+        view = self.host_model.joint(joint)
+        return int(view.bodyid[0]), view.axis.tolist()
+
+    def take_overflows(self) -> torch.Tensor:
+        """Which robots have lost contacts to a full buffer since the last call."""
+        return torch.zeros_like(self.friction, dtype=torch.bool)
+
+    def state_tensors(self) -> dict[str, torch.Tensor]:
+        """All that the next step depends on, once `forward_kinematics` has run."""
+        return {"qpos": self._qpos, "qvel": self._qvel, "friction": self.friction}
+
+    def forward_kinematics(self) -> None:
+        raise NotImplementedError
+
+    def place(self, mask: torch.Tensor, base_pose: torch.Tensor, joint_pos_rad: torch.Tensor) -> None:
+        """Put the masked robots at rest. `base_pose` is a position followed by a wxyz quaternion."""
+        assign_where(self._qpos, mask, torch.cat([base_pose, joint_pos_rad], dim=1))
+        assign_where(self._qvel, mask, 0)
+
+    def push(self, velocity_change_xy_m_s: torch.Tensor) -> None:
+        self._qvel[:, :2] += velocity_change_xy_m_s
+
+    def set_body_wrenches(self, bodies: torch.Tensor, force_w: torch.Tensor, torque_w: torch.Tensor) -> None:
+        """Forces [robot, body, 3] act at the centres of mass until they are set again."""
+        raise NotImplementedError
+
+    # These three are for the setup stage only.
+
+    def set_body_masses(self, mass_kg: torch.Tensor) -> None:
+        """Set masses [robot, body]; inertias scale with them."""
+        raise NotImplementedError
+
+    def shift_centre_of_mass(self, body: int, shift_m: torch.Tensor) -> None:
+        raise NotImplementedError
+
+    def scale_gains(self, kp_scale: torch.Tensor, kd_scale: torch.Tensor) -> None:
+        raise NotImplementedError

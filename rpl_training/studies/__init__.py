@@ -1,0 +1,1 @@
+"""The paper's studies: camera rigs by task, and ablations."""

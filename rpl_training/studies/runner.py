@@ -1,0 +1,99 @@
+"""Trains and tests a study's arms. Stages and results are saved as they finish, so a repeated command goes on."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from rpl_sim2sim.errors import InputError
+from rpl_training import cli, pipeline, ranks
+from rpl_training.algorithms import files, teachers
+from rpl_training.evaluation import curves, episodes, report
+from rpl_training.studies.arms import Study
+from rpl_training.terrain.tiles import OBSTACLE_KINDS
+
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Minutes:
+    base: float | None
+    fork: float | None
+    student: float | None
+
+
+def run_study(name: str, study: Study, run: pipeline.Run, minutes: Minutes, sample: episodes.Sample) -> None:
+    if ranks.count() > 1:
+        raise InputError("a study runs in one process; start it without torchrun")
+    first = next(iter(study.arms.values())).family.student
+    budget = {
+        "minutes": asdict(minutes),
+        "iterations": run.iterations,
+        **{key: getattr(run.configure(first, None).training, key) for key in ("num_envs", "seed")},
+        "sample": asdict(sample),
+    }
+    path = run.folder / f"{name}.json"
+    results = (
+        json.loads(path.read_text())
+        if path.exists()
+        else {"format_version": FORMAT_VERSION, "budget": budget, "arms": {}}
+    )
+    if results["budget"] != budget:
+        raise InputError(f"every arm needs the same budget, and {path} began with {results['budget']}")
+
+    def save() -> None:
+        with files.replacing(path) as file:
+            file.write(json.dumps(results, indent=1).encode())
+
+    save()
+    for arm_name, arm in study.arms.items():
+        experts, student = run.folder / f"{arm.experts}-experts", run.folder / arm_name
+        if arm_name not in results["arms"]:
+            if not all(teachers.in_folder(experts, kind) for kind in OBSTACLE_KINDS):
+                pipeline.train_experts(
+                    replace(run, folder=experts), arm.family, cli.EXPERTS, minutes.base, minutes.fork
+                )
+            if arm.is_student:
+                pipeline.train_student(replace(run, folder=student), arm.family.student, minutes.student, [experts])
+            loss = curves.read_scalars(student / "student")[-1]["student/lower_error"] if arm.is_student else None
+            results["arms"][arm_name] = {"training_loss": loss, "paper_levels": arm.paper_levels, "tests": {}}
+        tested = results["arms"][arm_name]["tests"]
+        for test in (test for test in study.tests if test not in tested):
+            policy = student / "student" / files.CHECKPOINT_NAME if arm.is_student else experts
+            tested[test] = episodes.evaluate(policy, study.tests[test] or arm.family, sample, run.device)["terrains"]
+            save()
+    report.print_table(_table(results))
+    _plot(results).savefig(path.with_suffix(".png"), dpi=90)
+    print(f"Wrote {path} and {path.with_suffix('.png')}")
+
+
+def _table(results: dict[str, Any]) -> list[list[str]]:
+    """A cell is success, the mean level, and the paper's if it gives one."""
+    rows = [["arm", "test", "training loss", *OBSTACLE_KINDS]]
+    for name, arm in results["arms"].items():
+        papers = [f" ({level})" for level in arm["paper_levels"]] or [""] * len(OBSTACLE_KINDS)
+        loss = "" if arm["training_loss"] is None else f"{arm['training_loss']:.4f}"
+        for test, terrains in arm["tests"].items():
+            cells = (
+                f"{t['rate']:.0%}, {t['paper_mean_level']:.1f}{paper}" for t, paper in zip(terrains.values(), papers)
+            )
+            rows.append([name, test, loss, *cells])
+    return rows
+
+
+def _plot(results: dict[str, Any]) -> Figure:
+    figure, arms = Figure(figsize=(12, 9), layout="constrained"), results["arms"]
+    for row, kind in enumerate(OBSTACLE_KINDS, start=1):
+        axes = figure.add_subplot(len(OBSTACLE_KINDS), 1, row, ylabel=f"success on {kind}", ylim=(0, 1))
+        for index, (name, arm) in enumerate(arms.items()):
+            rates = [terrains[kind] for terrains in arm["tests"].values()]
+            places = np.arange(len(rates)) + 0.8 * ((index + 0.5) / len(arms) - 0.5)
+            spread = np.abs([np.subtract(rate["interval"], rate["rate"]) for rate in rates]).T
+            axes.bar(places, [rate["rate"] for rate in rates], 0.8 / len(arms), yerr=spread, label=name)
+            axes.set_xticks(range(len(rates)), arm["tests"])
+    figure.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=5)
+    return figure

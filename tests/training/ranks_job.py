@@ -1,0 +1,58 @@
+"""One rank of `test_ranks`: trains each stage whole, and again split by a resume, and saves what it ends with."""
+
+import sys
+from pathlib import Path
+
+import torch
+
+sys.path.insert(0, str(Path(__file__).parents[1]))
+from training_support import small
+
+from rpl_training import ranks
+from rpl_training.algorithms import files
+from rpl_training.pipeline import build_trainer
+from rpl_training.presets import experiments
+from rpl_training.presets.changes import with_learner
+
+
+def begin(preset, folder):
+    settings = {"rollout_steps": 6} if preset is experiments.fast_base else {"rollout_frames": 1}
+    config = with_learner(small(preset), num_learning_iterations=4, minutes=1e6, minibatches=2, **settings)
+    trainer = build_trainer(config, "cpu", folder)
+    if ranks.rank() == 1:
+        trainer.env.terrain.assign_kinds({"stones": 1.0})
+        trainer.env.reset_all()
+    return trainer
+
+
+def ending(trainer):
+    return {
+        "shared": {
+            "networks": trainer.networks.state_dict(),
+            "optimisers": {name: optimiser.state_tensors() for name, optimiser in trainer.optimisers.items()},
+        },
+        "elapsed_s": trainer.counters.elapsed_s,
+        "own": {
+            **trainer.env.state_tensors(),
+            "tiles": torch.tensor([tile.course.width for tile in trainer.env.terrain.tiles]),
+            "clips": trainer.env.arm_reference._clips_rad[1],
+        },
+    }
+
+
+with ranks.joined():
+    folder, endings = Path(sys.argv[1]), {}
+    for preset in (experiments.fast_base, experiments.fast_student):
+        name = preset.training.name
+        whole = begin(preset, folder / f"{name}-whole")
+        whole.learn()
+        first = begin(preset, folder / name)
+        for _ in range(2):
+            first._timed_iteration()
+        first.save()
+        ranks.wait_for_all()
+        second = begin(preset, folder / name)
+        second.load(folder / name / files.CHECKPOINT_NAME)
+        second.learn()
+        endings[name] = [ending(whole), ending(second)]
+    torch.save(endings, folder / f"rank{ranks.rank()}.pt")

@@ -1,0 +1,100 @@
+import json
+import math
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from support import run
+from training_support import HostTraffic, make_env, small, step
+
+from rpl_sim2sim.course.sections import Site
+from rpl_sim2sim.errors import InputError
+from rpl_training.algorithms import teachers
+from rpl_training.evaluation.episodes import Sample
+from rpl_training.pipeline import Run, build_trainer
+from rpl_training.presets import omni
+from rpl_training.presets.changes import with_depth, with_learner
+from rpl_training.presets.observations import RIGS
+from rpl_training.studies import arms, runner
+from rpl_training.terms.rewards import planar_speed
+from rpl_training.terrain.tiles import START_LENGTH_M, StoneField
+
+
+def test_lanes_are_crossed_at_any_heading_within_the_command_ranges():
+    env = make_env(small(omni.base, num_envs=600))
+    command, lanes = env.command, ~env.terrain.is_open_ground & env.command.walking
+    forward, leftward, _ = command.velocity[lanes].unbind(1)
+    counts = np.histogram(torch.atan2(leftward, forward), bins=8, range=(-math.pi, math.pi))[0]
+    assert counts.min() > 0.06 * lanes.sum() and 0.6 < leftward.abs().max() < 0.75
+    along_m_s = forward * command.heading_rad[lanes].cos() - leftward * command.heading_rad[lanes].sin()
+    assert along_m_s.min() > 0.27 and command.heading_error_rad.abs().max() < 0.21
+
+
+def test_a_stone_field_is_a_grid():
+    boxes = StoneField(count=2, size=0.3, gap=0.2, side_gap=0.1).boxes(Site(1.0, 0.0, 1.7, -1.0, True))
+    centres_m = sorted(np.round([box.centre_m[:2] for box in boxes], 6).tolist())
+    assert centres_m == [[x, y] for x in (1.35, 1.85) for y in (-0.6, -0.2, 0.2, 0.6)]
+
+
+def test_overspeed_is_free_near_stones_in_any_direction():
+    env = make_env(small(omni.base, num_envs=4))
+    env.terrain.assign_kinds({"stones": 1.0})
+    env.reset_all()
+    sim = env.simulator
+    sim.base_quat_wxyz[:], sim.base_position_m[:, 0] = torch.tensor([1.0, 0, 0, 0]), START_LENGTH_M
+    sim.base_position_m[3, 0], env.command.velocity[:] = 0.5, torch.tensor([0.0, 0.5, 0.0])
+    sim.base_velocity_w[:, :2] = torch.tensor([[0.0, 0.8], [0.0, 0.2], [0.3, 0.5], [0.0, 0.8]])
+    assert planar_speed(env, 0.09, 0.35).tolist() == pytest.approx([1, 1 / math.e, 1 / math.e, 1 / math.e])
+    with HostTraffic() as traffic:
+        step(env)
+    assert traffic.found == []
+
+
+@pytest.mark.parametrize(("cameras", "expected"), [(1, [1.0]), (4, [0.690, 0.690, 0.992, 0.0])])
+def test_a_rig_goes_from_training_to_sim2sim(cameras, expected, tmp_path):
+    def trained(preset, name, **settings):
+        config = with_learner(small(preset, num_envs=8), num_learning_iterations=1, **settings)
+        return build_trainer(config, "cpu", tmp_path / name)
+
+    trained(omni.base, "base", rollout_steps=4).learn()
+    trainer = trained(with_depth(omni.student, cameras=RIGS[cameras]), "student", rollout_frames=1)
+    with pytest.raises(InputError, match="height_map"):
+        trainer.load_teacher([teachers.SHIPPED_DIR])
+    trainer.load_teacher([tmp_path / "base" / teachers.FILE_NAME])
+    trainer.learn()
+    assert trainer.student.gate(torch.tensor([[0.0, 1.0]]))[0].tolist() == pytest.approx(expected, abs=1e-3)
+    policy = tmp_path / "student" / "student.onnx"
+    result = run("rpl_sim2sim", "score", "--policy", policy, "--direction", "left", "--trials", 1, "--json")
+    assert json.loads(result.stdout)["failures"][0]["result"] == "fell"
+
+
+def test_the_ablations_leave_out_what_they_name(tmp_path):
+    study, found = arms.ablations(), {}
+    for name, arm in study.arms.items():
+        trainer = build_trainer(small(arm.family.student, levels=1), "cpu", tmp_path)
+        env, (front, back) = trainer.env, trainer.student.gate(torch.tensor([[1.0, 0.0]]))[0]
+        loaded = (
+            env.state_tensors()["hands.drawn"].any() or env.simulator.body_mass_kg[:, env.robots.hands].max() > 0.01
+        )
+        found[name] = (bool(front != back), bool(trainer.cameras.renderer.hidden_columns.any()), bool(loaded))
+    assert [name for name, parts in found.items() if not parts[0]] == ["no-gate", "no-gate-no-masks"]
+    assert [name for name, parts in found.items() if not parts[1]] == ["no-masks", "no-gate-no-masks"]
+    assert [name for name, parts in found.items() if not parts[2]] == ["no-forces"]
+    env = make_env(small(study.tests["2.5 kg"].student))
+    assert env.simulator.body_mass_kg[:, env.robots.hands].numpy() == pytest.approx(2.5, abs=0.01)
+
+
+def test_a_study_resumes_and_keeps_its_budget(tmp_path, monkeypatch):
+    whole = arms.cameras()
+    assert len(whole.arms) == 8
+    study = replace(whole, arms={name: whole.arms[name] for name in ("omnidirectional-experts", "omnidirectional-1")})
+    job = (Run(tmp_path, "cpu", num_envs=8, iterations=1), runner.Minutes(None, None, None), Sample(1, 2, 0))
+    runner.run_study("cameras", replace(study, arms=dict(list(study.arms.items())[:1])), *job)
+    monkeypatch.setattr("rpl_training.pipeline.train_experts", lambda *_: pytest.fail("trained again"))
+    runner.run_study("cameras", study, *job)
+    experts, student = json.loads((tmp_path / "cameras.json").read_text())["arms"].values()
+    assert list(experts["tests"]["as trained"]["stones"]["directions"]) == ["forward", "backward", "left", "right"]
+    assert student["training_loss"] > 0 and student["paper_levels"][-1] == 3.0 and (tmp_path / "cameras.png").exists()
+    with pytest.raises(InputError, match="same budget"):
+        runner.run_study("cameras", study, replace(job[0], iterations=2), *job[1:])
