@@ -27,8 +27,8 @@ from rpl_training.depth.renderer import DepthRenderer
 from rpl_training.depth.sensor import SensorFaults
 from rpl_training.env.graphs import Graphs
 from rpl_training.env.joints import describe_joints
-from rpl_training.pipeline import pick_device
 from rpl_training.presets import observations, robot
+from rpl_training.ranks import pick_device
 from rpl_training.terrain.scene import make_scene, upload_tiles
 
 QUEUED_FRAMES = 8

@@ -10,9 +10,8 @@ from typing import Any, Sequence
 
 from rpl_sim2sim.arguments import number, run_command
 from rpl_sim2sim.errors import InputError
-from rpl_training import budget
+from rpl_training import defaults
 
-EXPERTS = ("slopes", "stairs", "stones")
 SEED = number(int, 0, 2**31 - 1)
 MINUTES = number(float, 0.001)
 
@@ -40,7 +39,7 @@ def build_parser() -> argparse.ArgumentParser:
     motions = command("motions", "Convert FALCON's and Holosoma's motion files into a library of arm motions.")
     training = (expert, student, everything, study)
 
-    option([expert], "experts", "stairs is two teachers, up and down", nargs="+", choices=("base", *EXPERTS))
+    option([expert], "experts", "stairs is two teachers, up and down", nargs="+", choices=("base", *defaults.EXPERTS))
     option([study], "study", "rigs by tasks, or parts left out", choices=("cameras", "ablations"))
     option([*training, export, curves], "--run", "the run's folder", type=Path, default=Path("runs/default"))
     presets = {"choices": ("fast", "parity", "omni"), "default": "fast"}
@@ -53,9 +52,9 @@ def build_parser() -> argparse.ArgumentParser:
     option(training, "--seed", "default 1", type=SEED)
     option(training, "--iterations", "also end each stage after this many iterations", type=number(int, 1))
     for subs, stage, what, default in (
-        ((expert, everything, study), "base", "an expert that starts afresh", budget.BASE_MINUTES),
-        ((expert, everything, study), "fork", "each fork", budget.FORK_MINUTES),
-        ((student, everything, study), "student", "a student", budget.STUDENT_MINUTES),
+        ((expert, everything, study), "base", "an expert that starts afresh", defaults.BASE_MINUTES),
+        ((expert, everything, study), "fork", "each fork", defaults.FORK_MINUTES),
+        ((student, everything, study), "student", "a student", defaults.STUDENT_MINUTES),
     ):
         option(
             subs,

@@ -58,12 +58,12 @@ def _episodes(options: Namespace, device: str) -> int:
 
 
 def train(options: Namespace) -> None:
-    from rpl_training import cli, pipeline
+    from rpl_training import defaults, pipeline
 
     family = _family(options)
     with _locked_run(options) as run:
         if options.command != "student":
-            experts = getattr(options, "experts", cli.EXPERTS)
+            experts = getattr(options, "experts", defaults.EXPERTS)
             pipeline.train_experts(run, family, experts, options.base_minutes, options.fork_minutes)
         if options.command != "expert":
             pipeline.train_student(
@@ -84,7 +84,7 @@ def export(options: Namespace) -> None:
 
 def evaluate(options: Namespace) -> None:
     from rpl_training.evaluation import episodes, report
-    from rpl_training.pipeline import pick_device
+    from rpl_training.ranks import pick_device
 
     device = pick_device()
     options.output.mkdir(parents=True, exist_ok=True)

@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Sequence
 
-import torch
 from holosoma.config_types.env import get_tyro_env_config
 from holosoma.config_types.experiment import ExperimentConfig
 from holosoma.utils.common import seeding
@@ -17,7 +16,7 @@ from holosoma.utils.helpers import get_class
 from holosoma.utils.simulator_config import set_simulator_type
 
 from rpl_sim2sim.errors import InputError
-from rpl_training import budget, export, ranks
+from rpl_training import defaults, export, ranks
 from rpl_training.algorithms import files, teachers
 from rpl_training.algorithms.trainer import Counters
 from rpl_training.presets.changes import with_learner, with_training
@@ -74,7 +73,7 @@ def train_experts(
     if "base" in family.experts:
         forks = [name for expert in experts for name in TEACHER_TERRAIN if name.startswith(expert)]
         base = _train_stage(run, "base", run.configure(family.experts["base"], minutes))
-        _train_forks(run, base, run.configure(family.experts["base"], fork_minutes or budget.FORK_MINUTES), forks)
+        _train_forks(run, base, run.configure(family.experts["base"], fork_minutes or defaults.FORK_MINUTES), forks)
         return
     if "base" in experts or fork_minutes:
         raise InputError(f"this preset has no base and no forks: {', '.join(family.experts)} each start afresh")
@@ -150,7 +149,3 @@ def _learn(trainer: Any) -> None:
     ranks.say(
         f"{trainer.log_dir.name} is done: {trainer.samples:,} steps in {trainer.counters.elapsed_s / 60:.1f} minutes."
     )
-
-
-def pick_device() -> str:
-    return "cuda:0" if torch.cuda.is_available() else "cpu"

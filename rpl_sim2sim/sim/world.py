@@ -13,6 +13,7 @@ from rpl_sim2sim.assets import G1_MODEL
 from rpl_sim2sim.course.boxes import Box
 from rpl_sim2sim.course.sections import Course
 from rpl_sim2sim.policy.description import Joint
+from rpl_sim2sim.rotations import heading_yx
 from rpl_sim2sim.sim.conditions import NOMINAL, Conditions
 from rpl_sim2sim.sim.payload import add_payload_bodies
 from rpl_sim2sim.transport.messages import MOTOR_JOINTS, MotorCommand, RobotState
@@ -132,8 +133,7 @@ class World:
 
     @property
     def yaw_rad(self) -> float:
-        w, x, y, z = self.data.qpos[3:7]
-        return math.atan2(2 * (w * z + x * y), 1 - 2 * (y * y + z * z))
+        return math.atan2(*heading_yx(*self.data.qpos[3:7]))
 
     @property
     def has_fallen(self) -> bool:

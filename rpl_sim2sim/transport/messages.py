@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from rpl_sim2sim.rotations import down_in_body
+
 _LEG = ("hip_pitch", "hip_roll", "hip_yaw", "knee", "ankle_pitch", "ankle_roll")
 _ARM = ("shoulder_pitch", "shoulder_roll", "shoulder_yaw", "elbow", "wrist_roll", "wrist_pitch", "wrist_yaw")
 MOTOR_JOINTS = (
@@ -29,8 +31,7 @@ class RobotState(NamedTuple):
     @property
     def gravity_b(self) -> np.ndarray:
         """The world's down in the pelvis's frame."""
-        w, x, y, z = self.quat_wxyz
-        return np.array([2 * (w * y - x * z), -2 * (w * x + y * z), 2 * (x * x + y * y) - 1])
+        return np.array(down_in_body(*self.quat_wxyz))
 
     @property
     def is_valid(self) -> bool:

@@ -6,6 +6,8 @@ from typing import Sequence
 
 import torch
 
+from rpl_sim2sim.rotations import down_in_body, heading_yx
+
 
 def assign_where(target: torch.Tensor, mask: torch.Tensor, value: torch.Tensor | float) -> None:
     """Overwrite the rows of `target` that belong to the masked robots."""
@@ -42,13 +44,11 @@ def turn_between(before_wxyz: torch.Tensor, after_wxyz: torch.Tensor) -> torch.T
 
 def gravity_direction(quat_wxyz: torch.Tensor) -> torch.Tensor:
     """The world's down in a body's frame."""
-    w, x, y, z = quat_wxyz.unbind(-1)
-    return torch.stack([2 * (w * y - x * z), -2 * (w * x + y * z), 2 * (x * x + y * y) - 1], dim=-1)
+    return torch.stack(down_in_body(*quat_wxyz.unbind(-1)), dim=-1)
 
 
 def yaw_of(quat_wxyz: torch.Tensor) -> torch.Tensor:
-    w, x, y, z = quat_wxyz.unbind(-1)
-    return torch.atan2(2 * (w * z + x * y), 1 - 2 * (y * y + z * z))
+    return torch.atan2(*heading_yx(*quat_wxyz.unbind(-1)))
 
 
 def into_heading(vector_w: torch.Tensor, yaw_rad: torch.Tensor) -> torch.Tensor:

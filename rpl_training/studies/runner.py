@@ -10,7 +10,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from rpl_sim2sim.errors import InputError
-from rpl_training import cli, pipeline, ranks
+from rpl_training import defaults, pipeline, ranks
 from rpl_training.algorithms import files, teachers
 from rpl_training.evaluation import curves, episodes, report
 from rpl_training.studies.arms import Study
@@ -55,7 +55,7 @@ def run_study(name: str, study: Study, run: pipeline.Run, minutes: Minutes, samp
         if arm_name not in results["arms"]:
             if not all(teachers.in_folder(experts, kind) for kind in OBSTACLE_KINDS):
                 pipeline.train_experts(
-                    replace(run, folder=experts), arm.family, cli.EXPERTS, minutes.base, minutes.fork
+                    replace(run, folder=experts), arm.family, defaults.EXPERTS, minutes.base, minutes.fork
                 )
             if arm.is_student:
                 pipeline.train_student(replace(run, folder=student), arm.family.student, minutes.student, [experts])

@@ -9,8 +9,9 @@ import torch
 from holosoma.config_types.experiment import ExperimentConfig
 from matplotlib.figure import Figure
 
-from rpl_training.pipeline import build_task, pick_device
+from rpl_training.pipeline import build_task
 from rpl_training.presets.changes import with_terrain, with_training
+from rpl_training.ranks import pick_device
 from rpl_training.terrain.scene import HeightProbes, grid_m
 from rpl_training.terrain.tiles import START_LENGTH_M
 
