@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import importlib.util
 import sys
+import warnings
 from pathlib import Path
 from typing import Any, Sequence
 
@@ -97,6 +98,8 @@ def _dispatch(options: argparse.Namespace) -> None:
 
     logger.remove()
     logger.add(sys.stderr, level="WARNING")
+    # W&B's own models draw these from pydantic at every start.
+    warnings.filterwarnings("ignore", module="pydantic")
     from rpl_training import commands
 
     try:

@@ -105,7 +105,8 @@ def study(options: Namespace) -> None:
     from rpl_training.studies import arms, runner
 
     with _locked_run(options) as run:
-        minutes = runner.Minutes(options.base_minutes, options.fork_minutes, options.student_minutes)
+        given = {stage: getattr(options, f"{stage}_minutes") for stage in ("base", "fork", "student")}
+        minutes = runner.Minutes(**{stage: minutes for stage, minutes in given.items() if minutes})
         sample = Sample(_episodes(options, run.device), options.levels, seed=0)
         runner.run_study(options.study, arms.STUDIES[options.study](), run, minutes, sample)
 

@@ -105,6 +105,7 @@ def train_student(run: Run, preset: ExperimentConfig, minutes: float | None, sou
     paths = teachers.find(sources or [_own_or_shipped(run, kind) for kind in TEACHER_TERRAIN], list(TEACHER_TERRAIN))
     for kind, path in zip(TEACHER_TERRAIN, paths):
         ranks.say(f"Teacher for {kind}: {path}")
+    preset = with_training(preset, teacher_checkpoint=",".join(map(str, sources)) or None)
     _train_stage(run, "student", run.configure(preset, minutes), paths)
     ranks.say(f"The policy is {run.folder / 'student' / export.FILE_NAME}")
 
@@ -134,7 +135,11 @@ def _train_stage(run: Run, name: str, config: ExperimentConfig, teacher_paths: S
 def _choices(config: dict[str, Any]) -> dict[str, str]:
     """Those that a checkpoint's tensors would not give away."""
     motions = config["command"]["setup_terms"]["arm_reference"]["params"].get("motions")
-    return {"the presets of": config["training"]["project"], "the arm motions": Path(motions or "generated").name}
+    return {
+        "the presets of": config["training"]["project"],
+        "--motions": Path(motions or "unset").name,
+        "--teachers": config["training"]["teacher_checkpoint"] or "unset",
+    }
 
 
 def _resume(trainer: Any) -> None:

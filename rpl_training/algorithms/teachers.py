@@ -75,12 +75,10 @@ def write(path: Path, actors: Mapping[str, ExpertNetwork], env: LocoManipulation
 
 def read(path: Path, env: LocoManipulation) -> Teacher:
     content, groups = files.read(path, "teacher"), env.observation_manager.groups
-    # Teachers from before this key was added are taken on trust.
+    control = _control(env)
     for setting, saved in content.get("control", {}).items():
-        if saved != _control(env).get(setting):
-            raise InputError(
-                f"{path} was trained with {setting} = {saved}, and the task has {_control(env).get(setting)}"
-            )
+        if saved != control.get(setting):
+            raise InputError(f"{path} was trained with {setting} = {saved}, and the task has {control.get(setting)}")
     actors = {}
     for part, joints in PARTS.items():
         saved = content[part]

@@ -21,7 +21,8 @@ PANELS = {
 
 def read_scalars(stage: Path) -> list[dict[str, float]]:
     """One row per report, with its `steps`."""
-    events, rows = EventAccumulator(str(stage), size_guidance={"scalars": 0}).Reload(), {}  # type: ignore[var-annotated]
+    events = EventAccumulator(str(stage), size_guidance={"scalars": 0}).Reload()
+    rows: dict[int, dict[str, float]] = {}
     for tag in events.Tags()["scalars"]:
         for event in events.Scalars(tag):
             rows.setdefault(event.step, {"steps": event.step})[tag] = event.value

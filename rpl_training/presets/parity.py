@@ -1,6 +1,4 @@
-"""The numbers of RPL's authors, registered with Holosoma as `exp:rpl-parity-...`. They differ from `fast` in nothing
-but configuration.
-"""
+"""The numbers of RPL's authors, registered with Holosoma as `exp:rpl-parity-...`."""
 
 from __future__ import annotations
 

@@ -21,9 +21,9 @@ FORMAT_VERSION = 1
 
 @dataclass(frozen=True)
 class Minutes:
-    base: float | None
-    fork: float | None
-    student: float | None
+    base: float = defaults.BASE_MINUTES
+    fork: float = defaults.FORK_MINUTES
+    student: float = defaults.STUDENT_MINUTES
 
 
 def run_study(name: str, study: Study, run: pipeline.Run, minutes: Minutes, sample: episodes.Sample) -> None:
@@ -37,11 +37,9 @@ def run_study(name: str, study: Study, run: pipeline.Run, minutes: Minutes, samp
         "sample": asdict(sample),
     }
     path = run.folder / f"{name}.json"
-    results = (
-        json.loads(path.read_text())
-        if path.exists()
-        else {"format_version": FORMAT_VERSION, "budget": budget, "arms": {}}
-    )
+    results: dict[str, Any] = {"format_version": FORMAT_VERSION, "budget": budget, "arms": {}}
+    if path.exists():
+        results = json.loads(path.read_text())
     if results["budget"] != budget:
         raise InputError(f"every arm needs the same budget, and {path} began with {results['budget']}")
 

@@ -3,6 +3,7 @@ import os
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import imageio_ffmpeg
 import numpy as np
@@ -151,3 +152,11 @@ def test_a_failure_is_filmed(course, tmp_path):
     result = score("--course", course, "--motor-strength", 0.1, "--trials", 1, "--failure-videos", tmp_path / "videos")
     assert result["failures"][0]["result"] == "fell"
     assert next(imageio_ffmpeg.read_frames(str(tmp_path / "videos" / "forward-seed0-trial1.mp4")))["duration"] > 1
+
+
+def test_the_walking_benchmark_resumes_and_keeps_to_one_policy(tmp_path):
+    command = ("benchmarks.walking", "--output", tmp_path / "walking.json", "--only", "0.60 m at 0.9", "--trials")
+    first, again, other = (run(*command, trials, cwd=Path(__file__).parents[2]) for trials in (1, 1, 2))
+    assert "| Gaps of 0.60 m at 0.9 m/s | 1 of 1 | 1 of 1 |" in first.stdout
+    assert (again.stdout, again.stderr) == (first.stdout, "")
+    assert other.returncode == 2 and "another --output" in other.stderr

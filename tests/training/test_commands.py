@@ -58,6 +58,8 @@ def test_a_run_is_not_resumed_with_other_settings(whole_run):
         result = run(TRAIN, "expert", "base", "--run", whole_run[0], *options)
         assert result.returncode == 2 and cause in result.stderr
     assert checkpoint.read_bytes() == before
+    result = run(TRAIN, "student", "--run", whole_run[0], "--envs", 16, "--teachers", teachers.SHIPPED_DIR)
+    assert result.returncode == 2 and "--teachers unset" in result.stderr
 
 
 def test_ctrl_c_saves_and_the_time_limit_counts_across_resumes(tmp_path):

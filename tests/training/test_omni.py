@@ -89,7 +89,7 @@ def test_a_study_resumes_and_keeps_its_budget(tmp_path, monkeypatch):
     whole = arms.cameras()
     assert len(whole.arms) == 8
     study = replace(whole, arms={name: whole.arms[name] for name in ("omnidirectional-experts", "omnidirectional-1")})
-    job = (Run(tmp_path, "cpu", num_envs=8, iterations=1), runner.Minutes(None, None, None), Sample(1, 2, 0))
+    job = (Run(tmp_path, "cpu", num_envs=8, iterations=1), runner.Minutes(), Sample(1, 2, 0))
     runner.run_study("cameras", replace(study, arms=dict(list(study.arms.items())[:1])), *job)
     monkeypatch.setattr("rpl_training.pipeline.train_experts", lambda *_: pytest.fail("trained again"))
     runner.run_study("cameras", study, *job)

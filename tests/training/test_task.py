@@ -16,6 +16,7 @@ from rpl_training import export
 from rpl_training.env import mirror
 from rpl_training.env.joints import ARMS
 from rpl_training.presets import task
+from rpl_training.terms import rewards
 from rpl_training.terrain.scene import upload_tiles
 from rpl_training.terrain.tiles import START_LENGTH_M
 
@@ -204,12 +205,10 @@ def test_commands_cover_their_ranges_and_never_turn_on_stones():
 def test_a_robot_that_goes_nan_is_reset_and_counted(env):
     step(env, 3)
     env.simulator.dof_vel[2, 4] = math.nan
-    observations, rewards, ended, extras = step(env)
+    observations, paid, ended, extras = step(env)
     assert ended.nonzero().tolist() == [[2]] and not extras["time_outs"][2]
     for _ in range(3):
-        assert all(
-            tensor.isfinite().all() for tensor in (rewards, *observations.values(), *env.state_tensors().values())
-        )
+        assert all(tensor.isfinite().all() for tensor in (paid, *observations.values(), *env.state_tensors().values()))
         step(env)
     assert env.statistics.take().diverged == 1
     assert env.reward_manager.term_totals.isfinite().all()
@@ -253,7 +252,23 @@ def test_rewards_go_to_the_actor_that_they_are_tagged_with():
         return make_env(small(reward=RewardManagerCfg({"only": term})))
 
     # Fourteen arm actions change by 2, for 0.02 s, and the penalty ramp starts at a fifth.
-    rewards = step(env_with("upper", "penalty"), actions=torch.full((10, 29), 2.0))[1]
-    torch.testing.assert_close(rewards, torch.tensor([[0.0, -0.5 * 14 * 4 * 0.02 * 0.2]] * 10))
+    paid = step(env_with("upper", "penalty"), actions=torch.full((10, 29), 2.0))[1]
+    torch.testing.assert_close(paid, torch.tensor([[0.0, -0.5 * 14 * 4 * 0.02 * 0.2]] * 10))
     with pytest.raises(InputError, match="'only' needs a tag"):
         env_with("penalty")
+
+
+def test_gait_penalties_by_hand(env):
+    robots, sim = env.robots, env.simulator
+    robots.phase_time_s[:4] = torch.tensor([[0.04, -0.02], [0.2, -0.02], [0.04, 0.5], [-0.3, -0.02]])
+    assert rewards.early_lift(env, overlap_s=0.11)[:4].tolist() == [True, False, False, True]
+
+    # Both feet sink at 1 m/s: one on the ground, and one 0.05 m above it, from where braking at 10 m/s2 is enough.
+    robots.remember_feet()
+    sim.body_position_m[:, robots.feet, 2] -= env.dt
+    robots.foot_probes.clearance_m[:] = torch.tensor([0.0, 0.05])[:, None]
+    assert rewards.hard_landing(env, 0.25, 10.0)[0].item() == pytest.approx(0.75, abs=1e-4)
+
+    sim.body_position_m[0, robots.feet, 2] = torch.tensor([0.1, 0.5])
+    robots.foot_forces_w[:, 0, 0, 2] = torch.tensor([900.0, 700.0])
+    assert rewards.skipped_step(env, 0.3)[0].item() == pytest.approx(0.1) and rewards.foot_force(env, 600)[0] == 300
