@@ -156,7 +156,9 @@ class Course:
     def height_m(self, x_m: np.ndarray) -> np.ndarray:
         """The height of the walking surface, continued across gaps and past both ends."""
         height_m = np.zeros_like(x_m)
-        for section, start_m, start_z_m in zip(self.sections, self.joints_x_m, self.joints_z_m):
+        # The fall check asks at every step, so a long course must not cost more.
+        met = slice(self.section_index(np.min(x_m)), self.section_index(np.max(x_m)) + 1)
+        for section, start_m, start_z_m in zip(self.sections[met], self.joints_x_m[met], self.joints_z_m[met]):
             along_m = np.clip(x_m - start_m, 0.0, section.length)
             height_m = np.where(x_m >= start_m, start_z_m + section.height_m(along_m), height_m)
         return height_m
