@@ -24,7 +24,7 @@ def test_an_install_demos_without_torch_and_trains_with_the_extra(source, tmp_pa
 
     call("git", "clone", "--recurse-submodules", ROOT, "clone")
     call(sys.executable, "-m", "venv", "venv")
-    tools, url = tmp_path / "venv" / "bin", f"git+{(tmp_path / 'clone').as_uri()}"
+    tools, url = tmp_path / "venv" / "bin", f"git+file://localhost{tmp_path / 'clone'}"
     if source == "wheel":
         call(tools / "pip", "wheel", "--no-deps", "./clone")
         url = next(tmp_path.glob("rpl-*.whl")).as_uri()

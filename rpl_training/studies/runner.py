@@ -91,7 +91,7 @@ def _plot(results: dict[str, Any]) -> Figure:
             rates = [terrains[kind] for terrains in arm["tests"].values()]
             places = np.arange(len(rates)) + 0.8 * ((index + 0.5) / len(arms) - 0.5)
             spread = np.abs([np.subtract(rate["interval"], rate["rate"]) for rate in rates]).T
-            axes.bar(places, [rate["rate"] for rate in rates], 0.8 / len(arms), yerr=spread, label=name)
+            axes.bar(places, [rate["rate"] for rate in rates], 0.8 / len(arms), yerr=spread.tolist(), label=name)
             axes.set_xticks(range(len(rates)), arm["tests"])
     figure.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=5)
     return figure

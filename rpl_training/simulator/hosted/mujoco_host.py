@@ -30,7 +30,7 @@ class Host(MuJoCo):
                 size=half_size_m,
                 quat=Rotation.from_matrix(half_axes_m / half_size_m).as_quat()[[3, 0, 1, 2]],
                 # MuJoCo takes the larger friction, so the robot's counts.
-                friction=[0, 0, 0],
+                friction=[0.001, 0, 0],
             )
 
     def set_links(
