@@ -36,7 +36,7 @@ def _holosoma_clip(path: Path) -> Clip:
     rate_hz, names, values = library.load_arrays(path, ("fps", "joint_names", "joint_pos"))
     if values.ndim == 2 and values.shape[1] == BASE_POSE_COLUMNS + names.size:
         values = values[:, BASE_POSE_COLUMNS:]
-    angles_rad = library.pick_joints(values, names.ravel().tolist(), JOINTS[ARMS], str(path))
+    angles_rad = library.pick_joints(values, names.ravel().astype(str).tolist(), JOINTS[ARMS], str(path))
     return Clip(path.stem, _one_number(rate_hz, str(path)), angles_rad)
 
 

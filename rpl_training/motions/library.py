@@ -45,6 +45,8 @@ def pick_joints(angles_rad: np.ndarray, names: Sequence[str], joints: Sequence[J
     """The columns of `joints`, from an array [frame, joint] whose columns are called `names`."""
     if angles_rad.ndim != 2 or angles_rad.shape[1] != len(names):
         raise InputError(f"{source} names {len(names)} joints, but its angles have the shape {angles_rad.shape}")
+    if angles_rad.dtype.kind not in "fiu":
+        raise InputError(f"{source}: its angles are not numbers")
     missing = [joint.name for joint in joints if joint.name not in names]
     if missing:
         raise InputError(f"{source} lacks the joints {', '.join(missing)}")
@@ -103,6 +105,7 @@ def as_loops(clips: Sequence[Clip], times_s: np.ndarray, loop_s: float) -> np.nd
     for _, rate_hz, angles_rad in clips:
         frame_times_s = np.arange(len(angles_rad)) / rate_hz
         last_start_s = max(frame_times_s[-1] - loop_s / 2, 0.0)
-        for start_s in np.linspace(0, last_start_s, 1 + int(np.ceil(last_start_s / (loop_s / 2)))):
-            loops.append(np.transpose([np.interp(start_s + there_and_back_s, frame_times_s, a) for a in angles_rad.T]))
-    return np.array(loops)
+        starts_s = np.linspace(0, last_start_s, 1 + int(np.ceil(last_start_s / (loop_s / 2))))
+        played_s = starts_s[:, None] + there_and_back_s
+        loops.append(np.stack([np.interp(played_s, frame_times_s, joint_rad) for joint_rad in angles_rad.T], axis=2))
+    return np.concatenate(loops)

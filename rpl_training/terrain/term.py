@@ -30,7 +30,10 @@ class BoxTerrain:
         self.kinds = tuple(dict.fromkeys([*KINDS, *cfg.obstacles]))
         columns = self._apportion(cfg.terrain_config, cfg.num_cols)
         self._tiles_per_kind = dict(zip(self.kinds, columns * cfg.tiles_per_cell))
-        obstacles = {name: resolve_callable(path, context="obstacle") for name, path in cfg.obstacles.items()}
+        try:
+            obstacles = {name: resolve_callable(path, context="obstacle") for name, path in cfg.obstacles.items()}
+        except ValueError as error:
+            raise InputError(str(error)) from error
         factory = TileFactory(cfg.ranges, np.random.default_rng(env.seed), obstacles)
         self.tiles = [
             factory.draw(kind, level / max(self.num_levels - 1, 1))
