@@ -122,8 +122,9 @@ def _train_stage(run: Run, name: str, config: ExperimentConfig, teacher_paths: S
     checkpoint = run.folder / name / files.CHECKPOINT_NAME
     if checkpoint.exists():
         saved, present = map(_choices, (files.read(checkpoint)["experiment_config"], config.to_serializable_dict()))
-        for choice in (choice for choice in saved if saved[choice] != present[choice]):
-            raise InputError(f"{checkpoint} was trained with {choice} {saved[choice]}, and resumes only with that")
+        for choice in saved:
+            if saved[choice] != present[choice]:
+                raise InputError(f"{checkpoint} was trained with {choice} {saved[choice]}, and resumes only with that")
     trainer = build_trainer(config, run.device, checkpoint.parent)
     if teacher_paths:
         trainer.load_teacher(teacher_paths)

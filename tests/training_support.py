@@ -9,17 +9,18 @@ from support import quat_wxyz
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from rpl_sim2sim.sim.world import add_terrain
+from rpl_training.algorithms import teachers
 from rpl_training.pipeline import build_task
 from rpl_training.presets import experiments
+from rpl_training.presets.changes import with_terrain, with_training
 from rpl_training.terrain.tiles import START_LENGTH_M
 
 
 def small(preset=experiments.fast_base, num_envs=10, levels=2, noise=True, **changes):
     """With two levels, level 1 is the hardest terrain."""
-    config = replace(preset, training=replace(preset.training, num_envs=num_envs), **changes)
+    config = with_terrain(with_training(replace(preset, **changes), num_envs=num_envs), num_rows=levels)
     groups = {name: replace(g, enable_noise=g.enable_noise and noise) for name, g in config.observation.groups.items()}
-    terrain = replace(config.terrain, terrain_term=replace(config.terrain.terrain_term, num_rows=levels))
-    return replace(config, terrain=terrain, observation=replace(config.observation, groups=groups))
+    return replace(config, observation=replace(config.observation, groups=groups))
 
 
 def make_env(config):
@@ -69,6 +70,18 @@ def step(env, steps=1, actions=None):
     for _ in range(steps):
         result = env.step({"actions": torch.zeros(env.num_envs, 29) if actions is None else actions})
     return result
+
+
+def crossings_by_shipped_teachers(env):
+    """How many robots succeed in a first episode on level 1."""
+    env.terrain.level.fill_(1)
+    env.reset_all()
+    faculty, finished, succeeded = teachers.Faculty([teachers.SHIPPED_DIR], env), ~everyone(env), 0
+    while not finished.all():
+        step(env, actions=faculty.actions())
+        succeeded += (env.succeeded & ~finished).sum()
+        finished |= env.reset_buf
+    return succeeded
 
 
 class HostTraffic(TorchDispatchMode):

@@ -99,9 +99,11 @@ class Faculty:
 
     def __init__(self, sources: Sequence[str | Path], env: LocoManipulation) -> None:
         kinds = [kind for kind in env.terrain.kinds if kind != "flat"]
+        paths = find(sources, kinds)
         # Making a network draws its first weights, which must not disturb a resumed run.
         with torch.random.fork_rng(devices=[]):
-            self.of_kind = dict(zip(kinds, (read(path, env) for path in find(sources, kinds))))
+            of_path = {path: read(path, env) for path in dict.fromkeys(paths)}
+        self.of_kind = {kind: of_path[path] for kind, path in zip(kinds, paths)}
         self._env = env
 
     def actions(self) -> torch.Tensor:

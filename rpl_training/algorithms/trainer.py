@@ -103,8 +103,9 @@ class Trainer(BaseAlgo):
             raise KeyboardInterrupt
         if leading:
             product = self.finish()
-            for path in (self.log_dir / files.CHECKPOINT_NAME, product) if wandb.run is not None else ():
-                wandb.save(str(path), base_path=str(self.log_dir))
+            if wandb.run is not None:
+                for path in (self.log_dir / files.CHECKPOINT_NAME, product):
+                    wandb.save(str(path), base_path=str(self.log_dir))
         ranks.wait_for_all()
 
     def _timed_iteration(self) -> None:

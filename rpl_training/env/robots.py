@@ -9,6 +9,7 @@ import numpy as np
 import torch
 
 from rpl_sim2sim.sim.payload import PAYLOAD_BODIES
+from rpl_training.env.joints import LEGS
 from rpl_training.env.tensors import assign_where, gravity_direction, into_heading, yaw_of
 from rpl_training.terrain.scene import HeightProbes, grid_m
 
@@ -100,6 +101,11 @@ class Robots:
     def planar_velocity_m_s(self) -> torch.Tensor:
         """Forward and leftward."""
         return into_heading(self._sim.base_velocity_w, self.yaw_rad)
+
+    @property
+    def leg_angles_rad(self) -> torch.Tensor:
+        """[robot, leg, joint]: hip pitch, roll and yaw, knee, and ankle pitch and roll."""
+        return self._sim.dof_pos[:, LEGS].view(-1, 2, 6)
 
     @property
     def sole_clearance_m(self) -> torch.Tensor:

@@ -32,6 +32,8 @@ class RobotSimulator:
     _qpos: torch.Tensor
     """This and the next are laid out as in MuJoCo."""
     _qvel: torch.Tensor
+    _wrenches_w: torch.Tensor
+    """[robot, body]: a force, then a torque."""
 
     @property
     def base_position_m(self) -> torch.Tensor:
@@ -93,7 +95,7 @@ class RobotSimulator:
 
     def set_body_wrenches(self, bodies: torch.Tensor, force_w: torch.Tensor, torque_w: torch.Tensor) -> None:
         """Forces [robot, body, 3] act at the centres of mass until they are set again."""
-        raise NotImplementedError
+        self._wrenches_w[:, bodies] = torch.cat([force_w, torque_w], dim=2)
 
     # These three are for the setup stage only.
 

@@ -66,7 +66,7 @@ class MuJoCo(RobotSimulator, BaseSimulator):
             # Conditional nodes restart the stream's capture, which torch's graph allocator cannot follow.
             self.model.opt.graph_conditional = False
             self._qpos, self._qvel = wp.to_torch(data.qpos), wp.to_torch(data.qvel)
-            self._warm_start, self._wrench = wp.to_torch(data.qacc_warmstart), wp.to_torch(data.xfrc_applied)
+            self._warm_start, self._wrenches_w = wp.to_torch(data.qacc_warmstart), wp.to_torch(data.xfrc_applied)
             self.joint_torque_nm, self._overflow = wp.to_torch(data.qfrc_actuator)[:, 6:], wp.to_torch(data.overflow)
             self.joint_target_rad = wp.to_torch(data.ctrl)
             self.body_position_m, self.body_quat_wxyz = wp.to_torch(data.xpos), wp.to_torch(data.xquat)
@@ -146,9 +146,6 @@ class MuJoCo(RobotSimulator, BaseSimulator):
         super().place(mask, base_pose, joint_pos_rad)
         for tensor in (self._warm_start, self._touch):
             assign_where(tensor, mask, 0)
-
-    def set_body_wrenches(self, bodies: torch.Tensor, force_w: torch.Tensor, torque_w: torch.Tensor) -> None:
-        self._wrench[:, bodies] = torch.cat([force_w, torque_w], dim=2)
 
     def set_body_masses(self, mass_kg: torch.Tensor) -> None:
         self.parameters["body_inertia"][:, 1:] *= (mass_kg / self.body_mass_kg)[:, 1:, None]

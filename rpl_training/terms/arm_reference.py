@@ -49,7 +49,9 @@ class ArmReference(CommandTermBase):
             clips = library.as_loops(
                 library.read(Path(params["motions"]), env.joints[ARMS]), times_s, params["clip_length_s"]
             )
-            ranges_rad = np.sort(np.vstack([clips.min(axis=(0, 1)), rest_rad, clips.max(axis=(0, 1))]), axis=0)[::2].T
+            ranges_rad = np.column_stack(
+                [np.minimum(clips.min(axis=(0, 1)), rest_rad), np.maximum(clips.max(axis=(0, 1)), rest_rad)]
+            )
         else:
             right_sign = mirror.joints(ARMS)(env).sign[len(LEFT_ARM_RANGES_RAD) :, None].numpy()
             ranges_rad = np.concatenate([LEFT_ARM_RANGES_RAD, np.sort(LEFT_ARM_RANGES_RAD * right_sign, axis=1)])

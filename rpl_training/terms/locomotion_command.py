@@ -98,6 +98,10 @@ class LocomotionCommand(CommandTermBase):
     def heading_error_rad(self) -> torch.Tensor:
         return wrap_angle(self.heading_rad - self.env.robots.yaw_rad)
 
+    @property
+    def height_error_m(self) -> torch.Tensor:
+        return self.env.robots.base_height_m - self.base_height_m
+
     def reset(self, mask: torch.Tensor) -> None:
         settings = self.settings
         slanted = chance(0.5, mask) & ~self.env.terrain.has_stones

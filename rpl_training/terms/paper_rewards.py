@@ -8,7 +8,7 @@ import torch
 from holosoma.managers.reward.base import RewardTermBase
 
 from rpl_sim2sim.inputs.steering import wrap_angle
-from rpl_training.env.joints import ARMS, LEGS, PARTS, WAIST
+from rpl_training.env.joints import ARMS, PARTS, WAIST
 from rpl_training.env.tensors import assign_where, gravity_direction, rotate_inverse, turn_between, yaw_of
 from rpl_training.terms.rewards import foot_slip
 
@@ -18,16 +18,8 @@ if TYPE_CHECKING:
 HIP_ROLL_AND_YAW, ANKLE_ROLL = slice(1, 3), 5
 
 
-def _leg_angles_rad(env: LocoManipulation) -> torch.Tensor:
-    return env.simulator.dof_pos[:, LEGS].view(-1, 2, 6)
-
-
 def _hand_load_n(env: LocoManipulation) -> torch.Tensor:
     return env.hand_forces.force_w.norm(dim=2).sum(dim=1)
-
-
-def _height_error_m(env: LocoManipulation) -> torch.Tensor:
-    return env.robots.base_height_m - env.command.base_height_m
 
 
 def heading(env: LocoManipulation, variance: float) -> torch.Tensor:
@@ -37,7 +29,7 @@ def heading(env: LocoManipulation, variance: float) -> torch.Tensor:
 def walking_height(env: LocoManipulation, scale_m: float, excusing_load_n: float) -> torch.Tensor:
     """A load excuses the error, and off flat ground there is none."""
     counted = (1 - _hand_load_n(env) / excusing_load_n).clamp(min=0) * env.terrain.is_open_ground
-    return torch.exp(-_height_error_m(env).abs() * counted / scale_m) * env.command.walking
+    return torch.exp(-env.command.height_error_m.abs() * counted / scale_m) * env.command.walking
 
 
 def torso_orientation(env: LocoManipulation, variance: float, standing_factor: float) -> torch.Tensor:
@@ -70,7 +62,9 @@ def loaded_foot_force(env: LocoManipulation, free_n: float) -> torch.Tensor:
 
 def base_height(env: LocoManipulation, eased_share: float) -> torch.Tensor:
     """`eased_share` of it is waived on the top level, and less on lower ones."""
-    return _height_error_m(env).square() * (1 - eased_share * env.terrain.level / max(env.terrain.num_levels - 1, 1))
+    return env.command.height_error_m.square() * (
+        1 - eased_share * env.terrain.level / max(env.terrain.num_levels - 1, 1)
+    )
 
 
 def vertical_speed(env: LocoManipulation) -> torch.Tensor:
@@ -115,11 +109,11 @@ def too_close(env: LocoManipulation, pair: str, least_m: float) -> torch.Tensor:
 
 
 def hip_twist(env: LocoManipulation) -> torch.Tensor:
-    return _leg_angles_rad(env)[..., HIP_ROLL_AND_YAW].square().sum(dim=(1, 2))
+    return env.robots.leg_angles_rad[..., HIP_ROLL_AND_YAW].square().sum(dim=(1, 2))
 
 
 def ankle_roll(env: LocoManipulation) -> torch.Tensor:
-    return _leg_angles_rad(env)[..., ANKLE_ROLL].abs().sum(dim=1)
+    return env.robots.leg_angles_rad[..., ANKLE_ROLL].abs().sum(dim=1)
 
 
 def arm_overspeed(env: LocoManipulation) -> torch.Tensor:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import torch
 
-from rpl_training.env.joints import ARMS, LEGS, LOWER_BODY, PARTS, WAIST
+from rpl_training.env.joints import ARMS, LOWER_BODY, PARTS, WAIST
 from rpl_training.env.robots import SOLE_DEPTH_M
 from rpl_training.env.tensors import gravity_direction
 
@@ -65,7 +65,7 @@ def heading_on_stones(env: LocoManipulation) -> torch.Tensor:
 
 
 def standing_height(env: LocoManipulation, scale_m: float) -> torch.Tensor:
-    return torch.exp(-(env.robots.base_height_m - env.command.base_height_m).abs() / scale_m) * ~env.command.walking
+    return torch.exp(-env.command.height_error_m.abs() / scale_m) * ~env.command.walking
 
 
 def waist_error(env: LocoManipulation) -> torch.Tensor:
@@ -74,7 +74,7 @@ def waist_error(env: LocoManipulation) -> torch.Tensor:
 
 def standing_height_error(env: LocoManipulation) -> torch.Tensor:
     """Unlike `standing_height`, it pulls however far off the robot is."""
-    return (env.robots.base_height_m - env.command.base_height_m).abs() * ~env.command.walking
+    return env.command.height_error_m.abs() * ~env.command.walking
 
 
 def standing_waist(env: LocoManipulation, scale_rad: float) -> torch.Tensor:
@@ -144,7 +144,7 @@ def skipped_step(env: LocoManipulation, most_m: float) -> torch.Tensor:
 
 def straight_knees(env: LocoManipulation, least_rad: float) -> torch.Tensor:
     """A straight knee cannot cushion a landing."""
-    return (env.simulator.dof_pos[:, LEGS].view(-1, 2, 6)[..., 3] < least_rad).sum(dim=1)
+    return (env.robots.leg_angles_rad[..., 3] < least_rad).sum(dim=1)
 
 
 def foot_slip(env: LocoManipulation) -> torch.Tensor:
@@ -187,7 +187,7 @@ def crouch(env: LocoManipulation, allowance_m: float) -> torch.Tensor:
 
 def leg_twist(env: LocoManipulation) -> torch.Tensor:
     """Hip roll, hip yaw and ankle roll."""
-    squared = env.simulator.dof_pos[:, LEGS].square().view(-1, 2, 6)
+    squared = env.robots.leg_angles_rad.square()
     return (squared[..., 1] + squared[..., 2] + squared[..., 5]).sum(dim=1)
 
 

@@ -13,11 +13,16 @@ from rpl_sim2sim.course.boxes import Box
 from rpl_training.terrain import kernels
 
 
+def as_arrays(boxes: Sequence[Box]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Centres, half sizes and rotation matrices."""
+    centre_m, half_size_m, quat_wxyz = (np.array(column) for column in zip(*boxes))
+    return centre_m, half_size_m, Rotation.from_quat(np.roll(quat_wxyz, -1, axis=1)).as_matrix()
+
+
 def upload_tiles(tiles: Sequence[Sequence[Box]], device: str) -> kernels.BoxTiles:
     count = np.array([len(boxes) for boxes in tiles])
     used = np.arange(count.max()) < count[:, None]
-    centre, half_size, quat_wxyz = (np.array(column) for column in zip(*(box for boxes in tiles for box in boxes)))
-    rotation = Rotation.from_quat(np.roll(quat_wxyz, -1, axis=1)).as_matrix()
+    centre, half_size, rotation = as_arrays([box for boxes in tiles for box in boxes])
     reach = np.einsum("bij,bj->bi", np.abs(rotation), half_size)[:, :2]
     footprint = np.concatenate([centre[:, :2] - reach, centre[:, :2] + reach], axis=1)
 

@@ -11,10 +11,18 @@ import pytest
 import torch
 import trimesh
 from holosoma.config_values import simulator
-from training_support import everyone, keep_randomization, make_env, qpos_of, scatter, small, step
+from training_support import (
+    crossings_by_shipped_teachers,
+    everyone,
+    keep_randomization,
+    make_env,
+    qpos_of,
+    scatter,
+    small,
+    step,
+)
 
 from rpl_sim2sim.errors import InputError
-from rpl_training.algorithms import teachers
 from rpl_training.presets.changes import with_params, with_terrain
 from rpl_training.simulator.hosted.ground import Ground
 from rpl_training.terrain.tiles import OBSTACLE_KINDS
@@ -60,15 +68,8 @@ def test_bodies_are_posed_as_by_mujoco_warp(env, rng):
 @pytest.mark.parametrize(("host", "robots"), [(simulator.mjwarp, 4), (simulator.mujoco, 1)], ids=["mjwarp", "classic"])
 def test_the_shipped_teachers_cross_on_holosomas_mujoco(host, robots):
     env = make_env(hosted(host, robots))
-    env.terrain.level.fill_(1)
     env.hand_forces.scale.fill_(1)
-    env.reset_all()
-    faculty, finished, succeeded = teachers.Faculty([teachers.SHIPPED_DIR], env), ~everyone(env), 0
-    while not finished.all():
-        step(env, actions=faculty.actions())
-        succeeded += (env.succeeded & ~finished).sum()
-        finished |= env.reset_buf
-    assert succeeded == robots
+    assert crossings_by_shipped_teachers(env) == robots
 
 
 def test_loads_and_pushes_act_as_on_our_simulator():

@@ -9,7 +9,7 @@ from unittest import mock
 import numpy as np
 import pytest
 import torch
-from training_support import everyone, make_env, small, step
+from training_support import crossings_by_shipped_teachers, make_env, small
 
 from rpl_sim2sim.errors import InputError
 from rpl_sim2sim.policy.network import Network
@@ -238,11 +238,4 @@ def test_onnx_matches_torch_on_rollout_data(trained_student):
 def test_the_shipped_teachers_cross_middling_terrain():
     env = make_env(small(num_envs=16, levels=3))
     env.terrain.assign_kinds(dict.fromkeys(OBSTACLE_KINDS, 1.0))
-    env.terrain.level.fill_(1)
-    env.reset_all()
-    shipped, finished, succeeded = teachers.Faculty([teachers.SHIPPED_DIR], env), ~everyone(env), 0
-    while not finished.all():
-        step(env, actions=shipped.actions())
-        succeeded += (env.succeeded & ~finished).sum()
-        finished |= env.reset_buf
-    assert succeeded >= 15
+    assert crossings_by_shipped_teachers(env) >= 15

@@ -133,9 +133,6 @@ class HostedSimulator(RobotSimulator):
         for force in (self.foot_force_w, self._shin_force_w):
             assign_where(force, mask, 0)
 
-    def set_body_wrenches(self, bodies: torch.Tensor, force_w: torch.Tensor, torque_w: torch.Tensor) -> None:
-        self._wrenches_w[:, bodies] = torch.cat([force_w, torque_w], dim=2)
-
     def set_body_masses(self, mass_kg: torch.Tensor) -> None:
         self.body_mass_kg.copy_(mass_kg)
 
@@ -161,15 +158,17 @@ class HostedSimulator(RobotSimulator):
 
     def _start(self) -> None:
         skeleton, hands = self._skeleton, self._skeleton.hand_links
-        mass_kg, self._link_centre_m = self.body_mass_kg.clone(), self._centre_m.clone()
+        mass_kg, centre_m = self.body_mass_kg.clone(), self._centre_m.clone()
         payload_kg = self.body_mass_kg[:, -len(hands) :]
         mass_kg[:, hands] += payload_kg
         pull = (payload_kg / mass_kg[:, hands])[..., None]
-        self._link_centre_m[:, hands] = self._centre_m[:, hands].lerp(self._tensor(skeleton.palms_m), pull)
+        palms_m = self._tensor(skeleton.palms_m)
+        centre_m[:, hands] = self._centre_m[:, hands].lerp(palms_m, pull)
+        self._to_palms_m = palms_m - centre_m[:, hands]
         self._links = links = self.host_model.jnt_bodyid.tolist()
         inertia_scale = self.body_mass_kg[:, links] / self._tensor(skeleton.mass_kg[links])
         self._link_names = [self.body_names[link] for link in links]
-        self.host.set_links(self._link_names, mass_kg[:, links], self._link_centre_m[:, links], inertia_scale)
+        self.host.set_links(self._link_names, mass_kg[:, links], centre_m[:, links], inertia_scale)
         self.host.prepare_sim()
         self.host.install_plugins()
         self._started = True
@@ -177,9 +176,7 @@ class HostedSimulator(RobotSimulator):
     def _apply_wrenches(self) -> None:
         hands, wrenches_w = self._skeleton.hand_links, self._wrenches_w.clone()
         force_w, torque_w = wrenches_w[:, -len(hands) :].split(3, dim=2)
-        lever_w = rotate(
-            self.body_quat_wxyz[:, hands], self._tensor(self._skeleton.palms_m) - self._link_centre_m[:, hands]
-        )
+        lever_w = rotate(self.body_quat_wxyz[:, hands], self._to_palms_m)
         wrenches_w[:, hands] += torch.cat([force_w, torque_w + torch.linalg.cross(lever_w, force_w)], dim=2)
         forces, torques = wrenches_w[:, self._links].split(3, dim=2)
         self.host.apply_external_force("robot", forces=forces, torques=torques, body_names=self._link_names)

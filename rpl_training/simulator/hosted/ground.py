@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 import trimesh
-from scipy.spatial.transform import Rotation
 
+from rpl_training.terrain.scene import as_arrays
 from rpl_training.terrain.term import BoxTerrain
 
 MARGIN_M = 1.0
@@ -28,8 +28,7 @@ class Ground:
     def __init__(self, terrain: BoxTerrain) -> None:
         corners_m = []
         for tile in terrain.tiles:
-            centre_m, half_size_m, quat_wxyz = (np.array(column) for column in zip(*tile.boxes))
-            rotation = Rotation.from_quat(np.roll(quat_wxyz, -1, axis=1)).as_matrix()
+            centre_m, half_size_m, rotation = as_arrays(tile.boxes)
             corners_m.append(np.einsum("bij,bcj->bci", rotation, UNIT_BOX.vertices * half_size_m[:, None]))
             corners_m[-1] += centre_m[:, None]
         low_m, high_m = (
