@@ -51,11 +51,11 @@ class Run:
         )
 
 
-def build_task(config: ExperimentConfig, device: str) -> Any:
+def build_task(config: ExperimentConfig, device: str, **options: Any) -> Any:
     """This and the next are the steps of Holosoma's launcher that lead up to learning."""
     set_simulator_type(config.simulator)
     seeding(config.training.seed + ranks.rank())
-    return get_class(config.env_class)(get_tyro_env_config(config), device=device)
+    return get_class(config.env_class)(get_tyro_env_config(config), device=device, **options)
 
 
 def build_trainer(config: ExperimentConfig, device: str, log_dir: Path) -> Any:

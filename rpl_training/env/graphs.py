@@ -20,8 +20,9 @@ def is_cuda(device: str) -> bool:
 class Graphs:
     """Makes torch and Warp queue their work on one stream. Functions change only if `enabled` on a GPU."""
 
-    def __init__(self, device: str, enabled: bool = True) -> None:
+    def __init__(self, device: str, enabled: bool = True, fusing: bool = True) -> None:
         self.enabled, self._device = enabled and is_cuda(device), device
+        self._fusing = self.enabled and fusing
         # Python 3.8's Warp has no log levels, and is left to chatter.
         if hasattr(wp, "LOG_WARNING"):
             wp.config.log_level = wp.LOG_WARNING
@@ -38,7 +39,7 @@ class Graphs:
 
     def fused(self, function: Function) -> Function:
         """TORCHDYNAMO_DISABLE=1 turns this off, which helps when debugging a term."""
-        return cast(Function, torch.compile(function, fullgraph=True, dynamic=False)) if self.enabled else function
+        return cast(Function, torch.compile(function, fullgraph=True, dynamic=False)) if self._fusing else function
 
     def replayed(self, function: Callable[[], None]) -> Callable[[], None]:
         return Replay(function, self._device) if self.enabled else function

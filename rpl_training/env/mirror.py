@@ -8,6 +8,7 @@ import torch
 
 if TYPE_CHECKING:
     from rpl_training.env.task import LocoManipulation
+    from rpl_training.terrain.scene import HeightProbes
 
 Term = TypeVar("Term")
 
@@ -56,9 +57,13 @@ def swapped_sides(*sign: float) -> MirrorRule:
     return lambda _: Mirror(torch.arange(2 * len(sign)).roll(len(sign)), torch.tensor(sign * 2, dtype=torch.float))
 
 
-def flipped_grid(rows: int, columns: int) -> Mirror:
-    """A grid whose columns run across the robot."""
-    return Mirror(torch.arange(rows * columns).view(rows, columns).flip(1).flatten(), torch.ones(rows * columns))
+def heights(probes: HeightProbes) -> Mirror:
+    """Heights at the same points on one body in the middle, or on a left and a right one."""
+    bodies, points = probes.clearance_m.shape[1:]
+    offsets_m = torch.from_numpy(probes.offsets_m)
+    opposite = torch.cdist(offsets_m * torch.tensor([1, -1, 1]), offsets_m).argmin(dim=1)
+    source = torch.arange(bodies * points).view(bodies, points).flip(0)[:, opposite].flatten()
+    return Mirror(source, torch.ones(len(source)))
 
 
 def joints(part: slice = slice(None)) -> MirrorRule:

@@ -21,10 +21,13 @@ SOLE_DEPTH_M = 0.035
 HEIGHT_MAP_GROUP = "height_map"
 SCAN_DEPTH_M = 0.72
 """How far below the pelvis the scan reads zero."""
-FOOT_SCAN_POINTS = 13
+FOOT_SCAN_OFFSETS_M = np.linspace(-0.24, 0.24, 13)
+"""From the middle of the sole."""
+SOLE_MIDDLE_M = 0.035
+"""Ahead of the ankle."""
 DIVERGED_SPEED = 500.0
 """In m/s or rad/s: only a solver that has blown up gets there."""
-RIM_M = np.array([(0.17, 0.0), (-0.1, 0.0), (0.035, 0.075), (0.035, -0.075)])
+RIM_M = np.array([(0.17, 0.0), (-0.1, 0.0), (SOLE_MIDDLE_M, 0.075), (SOLE_MIDDLE_M, -0.075)])
 """Points 0.05 m outside the sole: past the toe, the heel and each side."""
 
 
@@ -42,6 +45,13 @@ class ScanGrid:
         return grid_m(along_m, across_m, -SCAN_DEPTH_M)
 
 
+def foot_scan_offsets_m(crosswise: bool = False) -> np.ndarray:
+    """From the ankle: a line along the sole, and with `crosswise` another across it."""
+    along_m = grid_m(SOLE_MIDDLE_M + FOOT_SCAN_OFFSETS_M, np.zeros(1), -SOLE_DEPTH_M)
+    across_m = grid_m(np.array([SOLE_MIDDLE_M]), FOOT_SCAN_OFFSETS_M, -SOLE_DEPTH_M)
+    return np.vstack([along_m, across_m]) if crosswise else along_m
+
+
 class Robots:
     def __init__(self, env: LocoManipulation) -> None:
         self._sim = sim = env.simulator
@@ -53,10 +63,11 @@ class Robots:
         self.hands = torch.tensor([body(name) for name in PAYLOAD_BODIES], device=env.device)
         self.torso = body(env.robot_config.torso_name)
 
-        self.scan_grid = ScanGrid(**env.observation_manager.cfg.groups[HEIGHT_MAP_GROUP].terms["height_scan"].params)
+        groups = env.observation_manager.cfg.groups.values()
+        params = {name: term.params for group in groups for name, term in group.terms.items()}
+        self.scan_grid = ScanGrid(**params["height_scan"])
         self.scan = HeightProbes(sim.scene, [body("pelvis")], self.scan_grid.offsets_m, level=True)
-        line = grid_m(0.035 + np.linspace(-0.24, 0.24, FOOT_SCAN_POINTS), np.zeros(1), -SOLE_DEPTH_M)
-        self.foot_scan = HeightProbes(sim.scene, feet, line, level=True)
+        self.foot_scan = HeightProbes(sim.scene, feet, foot_scan_offsets_m(**params.get("foot_scans", {})), level=True)
         sole = grid_m(np.linspace(-0.05, 0.12, 5), np.array([-0.025, 0.025]), -SOLE_DEPTH_M)
         rim = np.column_stack([RIM_M, np.full(len(RIM_M), -SOLE_DEPTH_M)])
         self.foot_probes = HeightProbes(sim.scene, feet, np.vstack([sole, rim]), level=False)

@@ -32,7 +32,8 @@ class LocoManipulation(BaseTask):
     command: LocomotionCommand
     episode_length_buf: torch.Tensor
 
-    def __init__(self, config: EnvConfig, *, device: str) -> None:
+    def __init__(self, config: EnvConfig, *, device: str, fusing: bool = True) -> None:
+        """`fusing` makes steps faster, which repays its compiling only in a long run."""
         if not config.training.headless:
             raise InputError("training has no viewer; see rpl-train terrain, and rpl-sim2sim demo")
         hosted = config.simulator._target_.startswith("holosoma.")
@@ -40,7 +41,7 @@ class LocoManipulation(BaseTask):
             # There all tiles share one world, which has to stay small.
             terrain = replace(config.terrain, terrain_term=replace(config.terrain.terrain_term, tiles_per_cell=1))
             config = replace(config, terrain=terrain, simulator=replace(config.simulator, _target_=HOSTED_SIMULATOR))
-        self.graphs = graphs = Graphs(device, enabled=not hosted)
+        self.graphs = graphs = Graphs(device, enabled=not hosted, fusing=fusing)
         self.seed = config.training.seed + ranks.rank()
         """For what terms draw with NumPy. Holosoma offsets only torch's seed by the rank."""
         self._buffers: dict[str, torch.Tensor] = {}

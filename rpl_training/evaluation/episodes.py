@@ -55,7 +55,7 @@ def evaluate(policy: Path, family: Family, sample: Sample, device: str) -> dict[
     # Whatever the preset asks for in training, every robot here is told to go far enough to reach the goal.
     pace = {name: getattr(LocomotionSettings, name) for name in ("crossing_speed_m_s", "pause_s")}
     config = with_params(config, "command", "locomotion", **pace)
-    env = build_task(replace(config, curriculum=CurriculumManagerCfg()), device)
+    env = build_task(replace(config, curriculum=CurriculumManagerCfg()), device, fusing=False)
     _, level, direction, _ = np.indices(shape).reshape(len(shape), -1)
     env.terrain.level.copy_(torch.from_numpy(level))
     env.command.fixed_facing_rad.copy_(torch.tensor(list(FACING_RAD.values()))[direction])

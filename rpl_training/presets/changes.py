@@ -16,6 +16,12 @@ def with_learner(preset: ExperimentConfig, **settings: Any) -> ExperimentConfig:
     return replace(preset, algo=replace(preset.algo, config=replace(preset.algo.config, **settings)))
 
 
+def with_physics(preset: ExperimentConfig, **settings: Any) -> ExperimentConfig:
+    config = preset.simulator.config
+    config = replace(config, sim=replace(config.sim, **settings))
+    return replace(preset, simulator=replace(preset.simulator, config=config))
+
+
 def with_terrain(preset: ExperimentConfig, **settings: Any) -> ExperimentConfig:
     """Settings are fields of `BoxTerrainCfg`."""
     return replace(

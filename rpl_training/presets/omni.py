@@ -2,21 +2,33 @@
 
 from holosoma.config_types.experiment import ExperimentConfig
 
+from rpl_training import defaults
 from rpl_training.presets import changes, experiments, observations, rewards
 
-SIDEWAYS_M_S = 0.7
+SIDEWAYS_M_S = 0.75
+EPISODE_S = 32.0
+"""Longer than `fast`'s by as much as sideways commands are slower."""
 
 
 def _at_any_heading(preset: ExperimentConfig) -> ExperimentConfig:
     commands = {"crosses_at_any_heading": True, "roaming_leftward_m_s": (-SIDEWAYS_M_S, SIDEWAYS_M_S)}
     preset = changes.with_params(preset, "command", "locomotion", **commands)
+    preset = changes.with_physics(preset, max_episode_length_s=EPISODE_S)
     preset = changes.with_tile_ranges(preset, stone_field_share=0.4)
-    preset = changes.with_observation_params(
-        preset, "height_map", "height_scan", points=(24, 24), spacing_m=(0.075, 0.075)
-    )
-    preset = changes.with_rewards(preset, forward_speed=None, leftward_speed=None, planar_speed=rewards.planar_speed)
+    square = {"points": (20, 20), "spacing_m": (0.09, 0.09)}
+    preset = changes.with_observation_params(preset, "height_map", "height_scan", **square)
+    preset = changes.with_observation_params(preset, "footing", "foot_scans", crosswise=True)
+    preset = changes.with_rewards(preset, forward_speed=None, leftward_speed=None, **rewards.at_any_heading)
     return changes.with_training(preset, project="rpl_omni")
 
 
-base = _at_any_heading(experiments.fast_base)
-student = changes.with_depth(_at_any_heading(experiments.fast_student), cameras=observations.RIGS[4])
+# Sideways takes longer to discover, so the penalties come later and the exploration lasts.
+base = changes.with_learner(
+    changes.with_params(_at_any_heading(experiments.fast_base), "curriculum", "penalty_ramp", steps=34_000),
+    minutes=defaults.OMNI_BASE_MINUTES,
+    entropy_annealing_iterations=(1200, 2100),
+)
+student = changes.with_learner(
+    changes.with_depth(_at_any_heading(experiments.fast_student), cameras=observations.RIGS[4]),
+    minutes=defaults.OMNI_STUDENT_MINUTES,
+)

@@ -10,7 +10,14 @@ from holosoma.config_types.experiment import ExperimentConfig
 
 from rpl_training.algorithms.config import StudentShape
 from rpl_training.presets import experiments, observations, parity_rewards
-from rpl_training.presets.changes import with_depth, with_learner, with_params, with_terrain, with_training
+from rpl_training.presets.changes import (
+    with_depth,
+    with_learner,
+    with_params,
+    with_physics,
+    with_terrain,
+    with_training,
+)
 from rpl_training.terrain.tiles import TileRanges
 
 TERRAIN_OF_EXPERT = {
@@ -79,9 +86,7 @@ def _task(
     preset = with_params(preset, "command", "locomotion", **chances)
     preset = with_params(preset, "command", "hand_forces", vertical_n=(lowest_force_n, 5.0))
     preset = with_terrain(preset, terrain_config=shares, ranges=_TILES)
-    physics = preset.simulator.config
-    physics = replace(physics, sim=replace(physics.sim, fps=200, control_decimation=4, max_episode_length_s=20.0))
-    preset = replace(preset, simulator=replace(preset.simulator, config=physics))
+    preset = with_physics(preset, fps=200, control_decimation=4, max_episode_length_s=20.0)
     return with_training(preset, project="rpl_parity", name=name)
 
 

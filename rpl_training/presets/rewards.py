@@ -61,4 +61,10 @@ _upper_terms = {
     "arm_joint_speed": _term("upper", "joint_speed", -1e-3, part="upper"),
 }
 fast = RewardManagerCfg({**dict(_lower_terms), **_upper_terms})
-planar_speed = _term("lower", "planar_speed", 4.0, variance=0.25, free_overspeed_m_s=0.35)
+at_any_heading = dict(
+    [
+        _lower("planar_speed", 4.0, variance=0.25, free_overspeed_m_s=0.35),
+        # Sideways, both feet share a tread of 0.22 m.
+        _lower("narrow_legs", -30.0, least_m=0.14),
+    ]
+)

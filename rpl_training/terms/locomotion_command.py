@@ -26,6 +26,8 @@ class LocomotionSettings:
     """Half of the crossings without stones are made at an angle of up to this."""
     crosses_at_any_heading: bool = False
     """Otherwise forwards or backwards. Sideways, speeds shrink as the roaming ranges do."""
+    lengthwise_and_sideways_shares: tuple[float, float] = (0.3, 0.4)
+    """Of the robots that may cross at any heading. The others do so at an angle between the two."""
     steers_sideways: bool = True
     """Back to the lane's centre line. Otherwise a crossing is commanded no sideways speed."""
     heading_gain_per_s: float = HEADING_GAIN_PER_S
@@ -78,6 +80,12 @@ class LocomotionCommand(CommandTermBase):
         self._goal_height_m = env.buffer("command.goal_height")
         self._goal_waist_rad = env.buffer("command.goal_waist", 3)
         self._time_left_s = env.buffer("command.time_left")
+        if self.settings.crosses_at_any_heading:
+            # A robot keeps its angle, so that its level suits it. Sideways is learnt much later than lengthwise.
+            lengthwise, sideways = self.settings.lengthwise_and_sideways_shares
+            self._angle_to_lane_rad = env.buffer("command.angle_to_lane")
+            share = (uniform((0, 1), self.walking) - lengthwise) / (1 - lengthwise - sideways)
+            self._angle_to_lane_rad.copy_(math.pi / 2 * share.clamp(0, 1))
 
     @property
     def ranges(self) -> dict[str, Range]:
@@ -108,10 +116,7 @@ class LocomotionCommand(CommandTermBase):
         offset_rad = slanted * uniform((-1, 1), mask) * settings.crossing_heading_offset_rad
         facing_rad = math.pi * chance(0.5, mask)
         if settings.crosses_at_any_heading:
-            # Half of them face along one of their own four directions, as an operator mostly would.
-            facing_rad = facing_rad + math.pi * torch.where(
-                chance(0.5, mask), chance(0.5, mask) / 2, uniform((0, 1), mask)
-            )
+            facing_rad = facing_rad + torch.where(chance(0.5, mask), 1, -1) * self._angle_to_lane_rad
         facing_rad = torch.where(self.fixed_facing_rad.isnan(), facing_rad, self.fixed_facing_rad)
         assign_where(self.heading_rad, mask, facing_rad + offset_rad)
         # Operators differ in how firmly they steer back to the middle.

@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING, Any
 import torch
 
 from rpl_training.env.joints import ARMS, WAIST
-from rpl_training.env.mirror import flipped_grid, joints, mirrored, signs, swapped_sides
-from rpl_training.env.robots import FOOT_SCAN_POINTS
+from rpl_training.env.mirror import heights, joints, mirrored, signs, swapped_sides
 from rpl_training.env.tensors import rotate_inverse
 
 if TYPE_CHECKING:
@@ -71,14 +70,14 @@ def last_action(env: LocoManipulation) -> torch.Tensor:
 # What only a simulator knows.
 
 
-@mirrored(lambda env: flipped_grid(*env.robots.scan_grid.points))
+@mirrored(lambda env: heights(env.robots.scan))
 def height_scan(env: LocoManipulation, **_: Any) -> torch.Tensor:
-    """Its params are read by `Robots`, which does the measuring."""
+    """Its params, and those of the next, are read by `Robots`, which does the measuring."""
     return env.robots.scan.clearance_m.flatten(1)
 
 
-@mirrored(swapped_sides(*[1] * FOOT_SCAN_POINTS))
-def foot_scans(env: LocoManipulation) -> torch.Tensor:
+@mirrored(lambda env: heights(env.robots.foot_scan))
+def foot_scans(env: LocoManipulation, **_: Any) -> torch.Tensor:
     return env.robots.foot_scan.clearance_m.flatten(1)
 
 

@@ -56,7 +56,7 @@ class HeightProbes:
     """The same points on each of some bodies. With `level`, they turn with the body's yaw only."""
 
     def __init__(self, scene: kernels.Scene, bodies: Sequence[int], offsets_m: np.ndarray, level: bool) -> None:
-        self._device = scene.tile.device
+        self._device, self.offsets_m = scene.tile.device, offsets_m
         body = wp.array(np.repeat(bodies, len(offsets_m)), dtype=int, device=self._device)
         offset = wp.array(np.tile(offsets_m, (len(bodies), 1)), dtype=wp.vec3, device=self._device)
         self._clearance = wp.zeros((len(scene.tile), len(body)), dtype=float, device=self._device)

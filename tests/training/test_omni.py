@@ -26,9 +26,19 @@ def test_lanes_are_crossed_at_any_heading_within_the_command_ranges():
     command, lanes = env.command, ~env.terrain.is_open_ground & env.command.walking
     forward, leftward, _ = command.velocity[lanes].unbind(1)
     counts = np.histogram(torch.atan2(leftward, forward), bins=8, range=(-math.pi, math.pi))[0]
-    assert counts.min() > 0.06 * lanes.sum() and 0.6 < leftward.abs().max() < 0.75
+    assert counts.min() > 0.06 * lanes.sum() and 0.7 < leftward.abs().max() < 0.8
     along_m_s = forward * command.heading_rad[lanes].cos() - leftward * command.heading_rad[lanes].sin()
     assert along_m_s.min() > 0.27 and command.heading_error_rad.abs().max() < 0.21
+
+
+def test_a_robot_keeps_its_angle_to_the_lane_and_changes_its_side():
+    env = make_env(small(omni.base, num_envs=600))
+    env.terrain.assign_kinds({"stones": 1.0})
+    first, second = (env.reset_all() and env.command.heading_rad.sin() for _ in range(2))
+    assert first.abs().numpy() == pytest.approx(second.abs().numpy(), abs=1e-5)
+    lengthwise, sideways = first.abs() < 1e-5, first.abs() > 1 - 1e-6
+    assert [lengthwise.float().mean(), sideways.float().mean()] == pytest.approx([0.3, 0.4], abs=0.06)
+    assert (first * second < 0)[sideways].float().mean() == pytest.approx(0.5, abs=0.1)
 
 
 def test_a_stone_field_is_a_grid():

@@ -15,7 +15,7 @@ from rpl_sim2sim.transport.messages import RobotState
 from rpl_training import export
 from rpl_training.env import mirror
 from rpl_training.env.joints import ARMS
-from rpl_training.presets import task
+from rpl_training.presets import experiments, omni, task
 from rpl_training.terms import rewards
 from rpl_training.terrain.scene import upload_tiles
 from rpl_training.terrain.tiles import START_LENGTH_M
@@ -47,7 +47,9 @@ def test_training_and_deployment_build_equal_observations(seeing_env):
     assert deployed.shape == (575,) and resets > env.num_envs
 
 
-def test_a_mirrored_world_gives_mirrored_observations_at_every_age_of_the_history(env, rng):
+@pytest.mark.parametrize("preset", [experiments.fast_base, omni.base], ids=["fast", "omni"])
+def test_a_mirrored_world_gives_mirrored_observations_at_every_age_of_the_history(preset, rng):
+    env = make_env(small(preset, noise=False))
     joints, flip_y = mirror.joints()(env), torch.tensor([1.0, -1, 1])
     state = env.state_tensors()
     # Odd robots become the mirror images of the even ones before them, tiles included.
