@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from typing import Any, Callable, TypeVar, cast
 
 import torch
@@ -17,6 +18,12 @@ def is_cuda(device: str) -> bool:
     return torch.device(device).type == "cuda"
 
 
+def lend_stream_to_warp(stream: torch.cuda.Stream, device: str) -> None:
+    """Only once: Warp forgets a stream as soon as any wrapper of it is dropped."""
+    if wp.get_stream(device).cuda_stream != stream.cuda_stream:
+        wp.set_stream(wp.stream_from_torch(stream), device, sync=True)
+
+
 class Graphs:
     """Makes torch and Warp queue their work on one stream. Functions change only if `enabled` on a GPU."""
 
@@ -30,12 +37,14 @@ class Graphs:
         if self.enabled:
             # What an earlier task compiled would count against torch's limit on recompiling.
             torch.compiler.reset()
+            # Tasks are full of reference cycles, and hold gigabytes.
+            gc.collect()
             # The default stream cannot be captured.
             if torch.cuda.current_stream(device) == torch.cuda.default_stream(device):
                 torch.cuda.synchronize(device)
                 torch.cuda.set_stream(torch.cuda.Stream(device))
         if is_cuda(device):
-            wp.set_stream(wp.stream_from_torch(torch.cuda.current_stream(device)), device, sync=True)
+            lend_stream_to_warp(torch.cuda.current_stream(device), device)
 
     def fused(self, function: Function) -> Function:
         """TORCHDYNAMO_DISABLE=1 turns this off, which helps when debugging a term."""
