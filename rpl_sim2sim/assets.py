@@ -1,8 +1,16 @@
 """Where the shipped files are."""
 
+from __future__ import annotations
+
 from pathlib import Path
 
 DATA_DIR = Path(__file__).parent / "data"
 COURSES_DIR = DATA_DIR / "courses"
 G1_MODEL = DATA_DIR / "g1" / "g1.xml"
 STUDENT = DATA_DIR / "student.onnx"
+POLICIES: dict[str | Path, Path] = {"fast": STUDENT, "omni": DATA_DIR / "omni.onnx"}
+"""The shipped students, by the preset that trained them."""
+
+
+def policy_path(name_or_file: str | Path) -> Path:
+    return POLICIES.get(name_or_file) or Path(name_or_file)

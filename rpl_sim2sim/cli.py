@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Callable, Sequence
 
 from rpl_sim2sim.arguments import number, run_command
-from rpl_sim2sim.assets import STUDENT
+from rpl_sim2sim.assets import policy_path
 from rpl_sim2sim.errors import InputError, LinkError
 from rpl_sim2sim.sim.conditions import NOMINAL, Conditions
 from rpl_sim2sim.transport.channel import CHANNELS, LOOPBACK, Channel
@@ -52,7 +52,8 @@ def build_parser() -> argparse.ArgumentParser:
     plot = command("plot", _plot, "Draw a recording to a PNG.")
 
     for sub in (demo, score, sim, policy, cameras, check):
-        sub.add_argument("--policy", type=Path, default=STUDENT, metavar="FILE", help="default: the shipped student")
+        summary = "fast (the default), omni (four cameras, any direction) or an ONNX file"
+        sub.add_argument("--policy", type=policy_path, default="fast", metavar="NAME_OR_FILE", help=summary)
     for sub, trials in ((demo, 1), (score, 20), (sim, 1)):
         add = sub.add_argument
         add("--course", default="gentle", metavar="NAME_OR_FILE", help="gentle (the default), paper or a TOML file")

@@ -8,7 +8,7 @@ from typing import Mapping, NamedTuple, Sequence
 import mujoco
 import numpy as np
 
-from rpl_sim2sim.assets import G1_MODEL, STUDENT
+from rpl_sim2sim.assets import G1_MODEL, policy_path
 from rpl_sim2sim.inputs.operator import HEIGHT, VELOCITY
 from rpl_sim2sim.policy.network import Network
 from rpl_sim2sim.transport.channel import LOOPBACK, Channel
@@ -29,9 +29,9 @@ class Reach(NamedTuple):
 class Teleop:
     """Sends targets; it cannot start the robot or make it walk, which stays with the operator's Start and R2."""
 
-    def __init__(self, channel: int = 0, interface: str = LOOPBACK, policy: Path = STUDENT) -> None:
+    def __init__(self, channel: int = 0, interface: str = LOOPBACK, policy: str | Path = "fast") -> None:
         self._channel = Channel(channel, interface)
-        description = Network(Path(policy)).description
+        description = Network(policy_path(policy)).description
         self.ranges = description.command_ranges
         """What the policy was trained for, by name. The policy process limits every target to these."""
         self._arm_joints = description.arm_joints

@@ -52,18 +52,15 @@ def build_parser() -> argparse.ArgumentParser:
     option(training, "--envs", "robots (default: the preset's; 64 on a CPU)", type=number(int, 8, 65536))
     option(training, "--seed", "default 1", type=SEED)
     option(training, "--iterations", "also end each stage after this many iterations", type=number(int, 1))
-    for subs, stage, what, default in (
-        ((expert, everything, study), "base", "an expert that starts afresh", defaults.BASE_MINUTES),
-        ((expert, everything, study), "fork", "each fork", defaults.FORK_MINUTES),
-        ((student, everything, study), "student", "a student", defaults.STUDENT_MINUTES),
+    for sub, stage, what, default, of_omni in (
+        (expert, "base", "an expert that starts afresh", defaults.BASE_MINUTES, defaults.OMNI_BASE_MINUTES),
+        (expert, "fork", "each fork", defaults.FORK_MINUTES, defaults.FORK_MINUTES),
+        (student, "student", "a student", defaults.STUDENT_MINUTES, defaults.OMNI_STUDENT_MINUTES),
     ):
-        option(
-            subs,
-            f"--{stage}-minutes",
-            f"of {what} (default {default:g}; no limit for parity)",
-            type=MINUTES,
-            metavar="M",
-        )
+        flag, summary = f"--{stage}-minutes", f"of {what} (default {default:g}"
+        option([sub, everything], flag, f"{summary}; omni {of_omni:g}; no limit for parity)", type=MINUTES, metavar="M")
+        option([study], flag, f"{summary})", type=MINUTES, metavar="M")
+    option([study], "--shipped-teachers", "train no experts where the shipped ones fit", action="store_true")
     for sub in training:
         sub.epilog = "Ctrl-C saves. Repeat the command to resume."
 

@@ -108,7 +108,7 @@ def study(options: Namespace) -> None:
         given = {stage: getattr(options, f"{stage}_minutes") for stage in ("base", "fork", "student")}
         minutes = runner.Minutes(**{stage: minutes for stage, minutes in given.items() if minutes})
         sample = Sample(_episodes(options, run.device), options.levels, seed=0)
-        runner.run_study(options.study, arms.STUDIES[options.study](), run, minutes, sample)
+        runner.run_study(options.study, arms.STUDIES[options.study](), run, minutes, sample, options.shipped_teachers)
 
 
 def curves(options: Namespace) -> None:

@@ -77,6 +77,18 @@ def export_student(checkpoint: Path, target: Path) -> None:
             dynamo=False,
         )
     model = onnx.load_from_string(graph.getvalue())
+    _store_in_half_precision(model.graph)
     onnx.helper.set_model_props(model, {METADATA_KEY: description.to_json()})
     with files.replacing(target) as file:
         file.write(model.SerializeToString())
+
+
+def _store_in_half_precision(graph: onnx.GraphProto) -> None:
+    """Halves the file. That is finer than the bfloat16 of training, and a runtime casts back once, on loading."""
+    for weights in graph.initializer:
+        if len(weights.dims) > 1:
+            name, stored_name = weights.name, f"{weights.name}.half"
+            graph.node.insert(0, onnx.helper.make_node("Cast", [stored_name], [name], to=weights.data_type))
+            weights.CopyFrom(
+                onnx.numpy_helper.from_array(onnx.numpy_helper.to_array(weights).astype("f2"), stored_name)
+            )

@@ -102,20 +102,21 @@ def _train_forks(run: Run, trainer: Any, config: ExperimentConfig, names: Sequen
 
 def train_student(run: Run, preset: ExperimentConfig, minutes: float | None, sources: Sequence[str | Path]) -> None:
     """Without `sources` of teachers: the run's own, and the shipped one for any terrain that the run has none for."""
-    paths = teachers.find(sources or [_own_or_shipped(run, kind) for kind in TEACHER_TERRAIN], list(TEACHER_TERRAIN))
-    for kind, path in zip(TEACHER_TERRAIN, paths):
+    kinds, shipped = list(TEACHER_TERRAIN), teachers.shipped(preset.algo.config)
+    paths = teachers.find(sources or [_own_teacher(run, kind) or shipped for kind in kinds], kinds)
+    for kind, path in zip(kinds, paths):
         ranks.say(f"Teacher for {kind}: {path}")
     preset = with_training(preset, teacher_checkpoint=",".join(map(str, sources)) or None)
     _train_stage(run, "student", run.configure(preset, minutes), paths)
     ranks.say(f"The policy is {run.folder / 'student' / export.FILE_NAME}")
 
 
-def _own_or_shipped(run: Run, kind: str) -> Path:
+def _own_teacher(run: Run, kind: str) -> Path | None:
     own = teachers.in_folder(run.folder, kind)
     begun = [folder for name in teachers.names_for(kind) if (folder := run.folder / name).exists()]
     if begun and not own:
         raise InputError(f"{begun[0]} holds an unfinished expert; finish it first")
-    return own or teachers.SHIPPED_DIR
+    return own
 
 
 def _train_stage(run: Run, name: str, config: ExperimentConfig, teacher_paths: Sequence[Path] = ()) -> Any:

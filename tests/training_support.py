@@ -72,11 +72,11 @@ def step(env, steps=1, actions=None):
     return result
 
 
-def crossings_by_shipped_teachers(env):
+def crossings_by_shipped_teachers(env, name="."):
     """How many robots succeed in a first episode on level 1."""
     env.terrain.level.fill_(1)
     env.reset_all()
-    faculty, finished, succeeded = teachers.Faculty([teachers.SHIPPED_DIR], env), ~everyone(env), 0
+    faculty, finished, succeeded = teachers.Faculty([teachers.SHIPPED_DIR / name], env), ~everyone(env), 0
     while not finished.all():
         step(env, actions=faculty.actions())
         succeeded += (env.succeeded & ~finished).sum()

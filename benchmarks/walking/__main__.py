@@ -17,15 +17,15 @@ from pathlib import Path
 from typing import Any, Iterable
 
 from rpl_sim2sim.arguments import number, run_command
-from rpl_sim2sim.assets import STUDENT
+from rpl_sim2sim.assets import policy_path
 from rpl_sim2sim.errors import InputError
 
 # As in rpl-sim2sim, and before NumPy loads.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 from benchmarks.walking import tracking
 from benchmarks.walking.trials import SETS, Run
+from rpl_sim2sim.inputs.autopilot import FACING_RAD
 
-DIRECTIONS = ("forward", "backward")
 TRACKING = "tracking"
 
 
@@ -54,15 +54,16 @@ def table(*rows: Iterable[Any]) -> str:
     return "\n".join([head, "|---" * (head.count("|") - 1) + "|", *body, ""])
 
 
-def tables(results: dict[str, Any]) -> str:
-    keys = {name: [f"{name}, {direction}" for direction in DIRECTIONS] for name in SETS}
-    both = {name: [results[key] for key in pair] for name, pair in keys.items() if set(pair) <= set(results)}
-    counts = ((name, *(f"{way['completed']} of {way['trials']}" for way in ways)) for name, ways in both.items())
-    parts = [table(("Trials", "Forward", "Backward"), *counts)]
-    for name, ways in both.items():
+def tables(results: dict[str, Any], directions: list[str]) -> str:
+    keys = {name: [f"{name}, {direction}" for direction in directions] for name in SETS}
+    whole = {name: [results[key] for key in row] for name, row in keys.items() if set(row) <= set(results)}
+    counts = ((name, *(f"{way['completed']} of {way['trials']}" for way in ways)) for name, ways in whole.items())
+    heads = [direction.capitalize() for direction in directions]
+    parts = [table(("Trials", *heads), *counts)]
+    for name, ways in whole.items():
         if "gait" in ways[0]:
             measures = ((f"`{key}`", *(way["gait"][key] for way in ways)) for key in ways[0]["gait"])
-            parts.append(table((f"Gait on {name}", "Forward", "Backward"), *measures))
+            parts.append(table((f"Gait on {name}", *heads), *measures))
     if TRACKING in results:
         parts.append(table(("Error", "Worst"), *((name, f"{value:.3f}") for name, value in results[TRACKING].items())))
     return "\n".join(parts)
@@ -75,7 +76,8 @@ def measure(options: argparse.Namespace) -> None:
         raise InputError(f"{options.output} is of another policy or --trials; name another --output")
     jobs: dict[str, Any] = {TRACKING: (tracking.measure, options.policy)}
     for name, runs in SETS.items():
-        jobs.update({f"{name}, {way}": (score, options.policy, runs, way, options.trials) for way in DIRECTIONS})
+        for direction in options.directions:
+            jobs[f"{name}, {direction}"] = (score, options.policy, runs, direction, options.trials)
     wanted = [name for name in jobs if name not in results and any(word in name for word in options.only)]
     threads = ThreadPoolExecutor(options.jobs)
     names = {threads.submit(*jobs[name]): name for name in wanted}
@@ -87,11 +89,12 @@ def measure(options: argparse.Namespace) -> None:
     finally:
         for future in names:
             future.cancel()
-    print(tables(results))
+    print(tables(results, options.directions))
 
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks.walking", description=__doc__)
-parser.add_argument("--policy", type=Path, default=STUDENT, help="default: the shipped student")
+parser.add_argument("--policy", type=policy_path, default="fast", help="fast (the default), omni or an ONNX file")
+parser.add_argument("--directions", nargs="+", choices=FACING_RAD, default=["forward", "backward"])
 parser.add_argument("--output", type=Path, default=Path("walking.json"), help="default %(default)s")
 parser.add_argument("--only", nargs="+", default=[""], metavar="WORD", help="the sets whose names hold one of these")
 parser.add_argument("--trials", type=number(int, 1), default=40, help="at most this many per set and direction")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 from pathlib import Path
-from typing import Callable, Mapping
+from typing import Callable, Mapping, Sequence
 
 import numpy as np
 
@@ -17,13 +17,6 @@ from rpl_sim2sim.sim.conditions import Conditions
 from rpl_sim2sim.sim.world import TIMESTEP_S, World
 from rpl_sim2sim.transport.messages import Button, MotorCommand, Remote
 
-VELOCITIES = (
-    *((forward, 0.0, 0.0) for forward in (0.0, 0.2, 0.4, 0.7, 1.0, -0.2, -0.4, -0.7, -1.0)),
-    *((0.0, leftward, 0.0) for leftward in (0.25, 0.5, -0.5)),
-    *((0.0, 0.0, yaw_rate) for yaw_rate in (0.5, 1.0, -1.0)),
-    (0.5, 0.2, -0.6),
-    (-0.5, -0.2, 0.6),
-)
 ARM_PERIODS_S = (5.0, 8.0)
 
 Targets = Callable[[float], Mapping[str, float]]
@@ -73,6 +66,16 @@ class Subject:
         }
 
 
+def _velocities(leftward_range_m_s: Sequence[float]) -> list[tuple[float, float, float]]:
+    return [
+        *((forward, 0.0, 0.0) for forward in (0.0, 0.2, 0.4, 0.7, 1.0, -0.2, -0.4, -0.7, -1.0)),
+        *((0.0, leftward, 0.0) for leftward in (0.25, *reversed(leftward_range_m_s))),
+        *((0.0, 0.0, yaw_rate) for yaw_rate in (0.5, 1.0, -1.0)),
+        (0.5, 0.2, -0.6),
+        (-0.5, -0.2, 0.6),
+    ]
+
+
 def _held(names: tuple[str, ...], values: tuple[float, ...]) -> Targets:
     return lambda _: dict(zip(names, values))
 
@@ -104,7 +107,7 @@ def measure(policy: Path) -> dict[str, float]:
     subject = Subject(policy)
     subject.follow(0.1, button=Button.R2)
     velocity_errors = []
-    for velocity in VELOCITIES:
+    for velocity in _velocities(ranges[VELOCITY[1]]):
         subject.follow(2.0, _held(VELOCITY, velocity))
         velocity_errors.append(subject.follow(3.0, _held(VELOCITY, velocity))["velocity"].mean(axis=0) - velocity)
     walking_arms_rad = _arm_errors_rad(subject, 0.4)

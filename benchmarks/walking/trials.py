@@ -1,4 +1,4 @@
-"""The sets of trials, each a list of `rpl-sim2sim score` runs that are made forwards and backwards."""
+"""The sets of trials, each a list of `rpl-sim2sim score` runs that are made in each direction."""
 
 from __future__ import annotations
 
@@ -68,7 +68,7 @@ SETS = {
         for speed in (0.4, 0.9)
     },
     "Stopping on stairs for 3 s": [Run(_STAIRS, "--payload 2 --stop 3", 10)],
-    "`gentle`": [Run("gentle", "--payload 2 --gait", 10)],
+    "`gentle`": [Run("gentle", "--payload 2 --gait", 20)],
     "`gentle --blind`": [Run("gentle", "--payload 2 --blind", 10)],
     **{f"`gentle {condition}`": [Run("gentle", f"--payload 2 {condition}", 10)] for condition in CONDITIONS},
 }

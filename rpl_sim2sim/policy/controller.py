@@ -77,7 +77,9 @@ class Controller:
     @property
     def _depth_fault(self) -> str:
         if self.depth.is_empty or self.depth.age_steps * self._description.control_period_s > STALE_DEPTH_S:
-            return "depth frames are empty" if self.depth.last_was_blank else "no depth frames are arriving"
+            if self.depth.last_was_blank:
+                return "depth frames are empty"
+            return f"no depth frames are arriving from {', '.join(c.name for c in self._description.cameras)}"
         return ""
 
     def _enter(self, mode: Mode, reason: str = "") -> None:

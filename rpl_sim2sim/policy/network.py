@@ -8,6 +8,7 @@ from typing import Sequence
 import numpy as np
 import onnxruntime
 
+from rpl_sim2sim.assets import POLICIES
 from rpl_sim2sim.errors import InputError
 from rpl_sim2sim.inputs.operator import HEIGHT, VELOCITY, WAIST
 from rpl_sim2sim.policy.description import INPUT_NAMES, METADATA_KEY, OUTPUT_NAME, PolicyDescription
@@ -20,7 +21,7 @@ MAX_FILE_BYTES = 256 << 20
 class Network:
     def __init__(self, path: Path) -> None:
         if not path.is_file():
-            raise InputError(f"{path}: no such policy file")
+            raise InputError(f"{path}: no such policy file; the shipped policies are {', '.join(map(str, POLICIES))}")
         if path.stat().st_size > MAX_FILE_BYTES:
             raise InputError(f"{path}: larger than the limit of {MAX_FILE_BYTES >> 20} MiB")
         options = onnxruntime.SessionOptions()

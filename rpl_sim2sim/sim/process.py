@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 import subprocess
 import sys
 from collections import deque
@@ -10,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Callable, Iterator, Sequence
 
+from rpl_sim2sim.assets import STUDENT
 from rpl_sim2sim.course.sections import Course
 from rpl_sim2sim.errors import LinkError
 from rpl_sim2sim.inputs.autopilot import FACING_RAD
@@ -63,7 +65,9 @@ class Simulation:
         else:
             channel, check_policy = Channel(settings.channel), lambda: None
             stack.enter_context(channel.claim("sim"))
-            say(f"on {channel}, for: rpl-sim2sim policy --channel {channel.number}{' --lockstep' * settings.lockstep}")
+            named = "" if settings.policy == STUDENT else f" --policy {shlex.quote(str(settings.policy))}"
+            options = f"--channel {channel.number}{' --lockstep' * settings.lockstep}{named}"
+            say(f"on {channel}, for: rpl-sim2sim policy {options}")
         stack.enter_context(channel.claim("depth source"))
 
         self.robot: SimulatedRobot

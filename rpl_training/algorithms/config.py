@@ -102,6 +102,8 @@ class StudentShape:
 class DaggerConfig(StageConfig):
     minutes: float = STUDENT_MINUTES
     student: StudentShape = StudentShape()
+    shipped_teachers: str = "."
+    """Used unless others are named: a folder or file within `rpl_training/data/models`."""
     rollout_frames: int = 5
     """Depth frames per iteration; each lasts several control steps."""
     epochs: int = 1

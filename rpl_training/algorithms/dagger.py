@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import asdict
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Sequence
 
@@ -35,7 +35,6 @@ class TwoActorDagger(Trainer):
         self.description = export.describe(env)
         self.networks = self.student = Student(self.description, config.student).to(device)
         self.optimisers = {"student": GuardedAdam(self.student, config.learning_rate, config)}
-        self.faculty: teachers.Faculty | None = None
         # The teachers can take any level, and the student has to see them all.
         env.terrain.level.random_(env.terrain.num_levels)
 
@@ -60,6 +59,11 @@ class TwoActorDagger(Trainer):
         self._act = env.graphs.replayed(self._choose_actions)
         self._loss = env.graphs.fused(self._minibatch_loss)
         self._update = self.replayed_update(self._learn_minibatch)
+
+    @cached_property
+    def faculty(self) -> teachers.Faculty:
+        """The shipped teachers, unless `load_teacher` has set others. They may not fit a changed task."""
+        return teachers.Faculty([teachers.shipped(self.config)], self.env)
 
     def load_teacher(self, sources: Sequence[str | Path]) -> None:
         """A folder, one teacher for all terrain, or one for each kind of obstacle in the terrain's order."""
@@ -99,7 +103,6 @@ class TwoActorDagger(Trainer):
 
     def _choose_actions(self) -> None:
         limit = self.description.action_limit
-        self.faculty = self.faculty or teachers.Faculty([teachers.SHIPPED_DIR], self.env)
         torch.clamp(self.faculty.actions(), -limit, limit, out=self._label)
         # A robot that has had no frame of its new episode yet is no test of the student.
         by_teacher = self._guided | self.cameras.stale

@@ -11,6 +11,7 @@ from torch import nn
 
 from rpl_sim2sim.errors import InputError
 from rpl_training.algorithms import files
+from rpl_training.algorithms.config import DaggerConfig
 from rpl_training.env.joints import PARTS
 from rpl_training.env.task import LocoManipulation
 from rpl_training.networks.expert import ExpertNetwork
@@ -27,6 +28,10 @@ class Teacher(nn.Module):
 
     def forward(self, observations: Mapping[str, torch.Tensor]) -> torch.Tensor:
         return torch.cat([actor(observations) for actor in self.actors.values()], dim=1)
+
+
+def shipped(config: DaggerConfig) -> Path:
+    return SHIPPED_DIR / config.shipped_teachers
 
 
 def names_for(kind: str) -> tuple[str, ...]:

@@ -31,4 +31,5 @@ base = changes.with_learner(
 student = changes.with_learner(
     changes.with_depth(_at_any_heading(experiments.fast_student), cameras=observations.RIGS[4]),
     minutes=defaults.OMNI_STUDENT_MINUTES,
+    shipped_teachers="omni.pt",
 )

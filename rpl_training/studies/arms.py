@@ -22,8 +22,9 @@ class Arm:
     family: Family
     is_student: bool = True
     """Otherwise the teachers themselves are tested, each on its terrain."""
-    paper_levels: tuple[float, ...] = ()
-    """The paper's mean level on slopes, stairs up, stairs down and stones."""
+    paper_levels: tuple[float | None, ...] = ()
+    """The paper's mean level on slopes, stairs up, stairs down and stones, where it gives one."""
+    experts_are_shipped: bool = True
 
 
 @dataclass(frozen=True)
@@ -34,13 +35,18 @@ class Study:
 
 
 def cameras() -> Study:
-    paper_levels: dict[str, dict[str | int, tuple[float, ...]]] = {
+    paper_levels: dict[str, dict[str | int, tuple[float | None, ...]]] = {
         "bidirectional": {"experts": (6.0,) * 4, 1: (6.0, 6.0, 5.9, 5.1), 2: (6.0,) * 4},
-        "omnidirectional": {1: (6.0, 6.0, 5.9, 3.0), 2: (6.0, 6.0, 5.9, 4.5), 4: (6.0, 6.0, 6.0, 4.6)},
+        "omnidirectional": {
+            "experts": (None, None, None, 5.6),
+            1: (6.0, 6.0, 5.9, 3.0),
+            2: (6.0, 6.0, 5.9, 4.5),
+            4: (6.0, 6.0, 6.0, 4.6),
+        },
     }
     arms = {}
     for task, family in (("bidirectional", FAMILIES["fast"]), ("omnidirectional", FAMILIES["omni"])):
-        arms[f"{task}-experts"] = Arm(task, family, False, paper_levels[task].get("experts", ()))
+        arms[f"{task}-experts"] = Arm(task, family, False, paper_levels[task]["experts"])
         for count, rig in observations.RIGS.items():
             seeing = replace(family, student=changes.with_depth(family.student, cameras=rig))
             arms[f"{task}-{count}"] = Arm(task, seeing, True, paper_levels[task].get(count, ()))
@@ -69,7 +75,7 @@ def ablations() -> Study:
         "no-gate": Arm("loaded", replace(full, student=_without_gate(full.student))),
         "no-masks": Arm("loaded", replace(full, student=_without_masks(full.student))),
         "no-gate-no-masks": Arm("loaded", replace(full, student=_without_gate(_without_masks(full.student)))),
-        "no-forces": Arm("unloaded", full.changed(partial(_holding, 0.0))),
+        "no-forces": Arm("unloaded", full.changed(partial(_holding, 0.0)), experts_are_shipped=False),
     }
     tests: dict[str, Change] = {
         # Training's lanes are 0.8 m or wider, and its landings 0.6 m or longer.

@@ -26,7 +26,14 @@ class Minutes:
     student: float = defaults.STUDENT_MINUTES
 
 
-def run_study(name: str, study: Study, run: pipeline.Run, minutes: Minutes, sample: episodes.Sample) -> None:
+def run_study(
+    name: str,
+    study: Study,
+    run: pipeline.Run,
+    minutes: Minutes,
+    sample: episodes.Sample,
+    shipped_teachers: bool = False,
+) -> None:
     if ranks.count() > 1:
         raise InputError("a study runs in one process; start it without torchrun")
     first = next(iter(study.arms.values())).family.student
@@ -35,6 +42,7 @@ def run_study(name: str, study: Study, run: pipeline.Run, minutes: Minutes, samp
         "iterations": run.iterations,
         **{key: getattr(run.configure(first, None).training, key) for key in ("num_envs", "seed")},
         "sample": asdict(sample),
+        **({"shipped_teachers": True} if shipped_teachers else {}),
     }
     path = run.folder / f"{name}.json"
     results: dict[str, Any] = {"format_version": FORMAT_VERSION, "budget": budget, "arms": {}}
@@ -50,11 +58,13 @@ def run_study(name: str, study: Study, run: pipeline.Run, minutes: Minutes, samp
     save()
     for arm_name, arm in study.arms.items():
         experts, student = run.folder / f"{arm.experts}-experts", run.folder / arm_name
+        if shipped_teachers and arm.experts_are_shipped:
+            experts = teachers.shipped(arm.family.student.algo.config)
+        elif not all(teachers.in_folder(experts, kind) for kind in OBSTACLE_KINDS):
+            pipeline.train_experts(
+                replace(run, folder=experts), arm.family, defaults.EXPERTS, minutes.base, minutes.fork
+            )
         if arm_name not in results["arms"]:
-            if not all(teachers.in_folder(experts, kind) for kind in OBSTACLE_KINDS):
-                pipeline.train_experts(
-                    replace(run, folder=experts), arm.family, defaults.EXPERTS, minutes.base, minutes.fork
-                )
             if arm.is_student:
                 pipeline.train_student(replace(run, folder=student), arm.family.student, minutes.student, [experts])
             loss = curves.read_scalars(student / "student")[-1]["student/lower_error"] if arm.is_student else None
@@ -73,7 +83,7 @@ def _table(results: dict[str, Any]) -> list[list[str]]:
     """A cell is success, the mean level, and the paper's if it gives one."""
     rows = [["arm", "test", "training loss", *OBSTACLE_KINDS]]
     for name, arm in results["arms"].items():
-        papers = [f" ({level})" for level in arm["paper_levels"]] or [""] * len(OBSTACLE_KINDS)
+        papers = [f" ({level})" if level else "" for level in arm["paper_levels"] or [None] * len(OBSTACLE_KINDS)]
         loss = "" if arm["training_loss"] is None else f"{arm['training_loss']:.4f}"
         for test, terrains in arm["tests"].items():
             cells = (

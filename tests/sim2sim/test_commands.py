@@ -38,6 +38,12 @@ def test_the_shipped_student_crosses_a_short_course(course, direction):
     assert (result["trials"], result["completed"], result["failures"]) == (2, 2, [])
 
 
+@pytest.mark.parametrize("direction", ["forward", "backward", "left", "right"])
+def test_the_omni_student_crosses_it_in_each_direction(course, direction):
+    result = score("--course", course, "--policy", "omni", "--direction", direction, "--payload", 2, "--trials", 1)
+    assert result["completed"] == 1
+
+
 def test_it_stops_on_the_stairs_and_goes_on(course, tmp_path):
     result = run(SIM2SIM, "demo", "--course", course, "--stop", 2, "--record", tmp_path / "walk.rec")
     assert result.stdout.splitlines()[-1].startswith("Completed 1 of 1")

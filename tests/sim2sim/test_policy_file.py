@@ -3,7 +3,7 @@ import json
 import onnx
 import pytest
 
-from rpl_sim2sim.assets import STUDENT
+from rpl_sim2sim.assets import STUDENT, policy_path
 from rpl_sim2sim.errors import InputError
 from rpl_sim2sim.policy.description import METADATA_KEY
 from rpl_sim2sim.policy.network import Network
@@ -36,3 +36,11 @@ def test_a_truncated_policy_is_refused(tmp_path, kept_bytes):
     (tmp_path / "policy.onnx").write_bytes(STUDENT.read_bytes()[:kept_bytes])
     with pytest.raises(InputError, match="truncated"):
         Network(tmp_path / "policy.onnx")
+
+
+def test_a_policy_is_a_shipped_name_or_a_file(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "omni").write_bytes(STUDENT.read_bytes())
+    assert [len(Network(policy_path(name)).description.cameras) for name in ("fast", "omni", "./omni")] == [2, 4, 2]
+    with pytest.raises(InputError, match="the shipped policies are fast, omni"):
+        Network(policy_path("omnni"))

@@ -230,9 +230,10 @@ def test_onnx_matches_torch_on_rollout_data(trained_student):
     network = Network(trainer.log_dir / "student.onnx")
     assert network.description == trainer.description
     inputs = (trainer._histories[-1, :, 0], trainer._depth[-1], trainer._commands[-1, :, 0])
-    expected = trainer.student(*inputs).detach().numpy()
-    actual = [network.act([values[robot].numpy() for values in inputs]) for robot in range(len(expected))]
-    np.testing.assert_allclose(actual, expected, atol=1e-5)
+    actual = [network.act([values[robot].numpy() for values in inputs]) for robot in range(trainer.env.num_envs)]
+    np.testing.assert_allclose(actual, trainer.student(*inputs).detach(), atol=3e-3)
+    halved = {name: w.half().float() for name, w in trainer.student.named_parameters() if w.dim() > 1}
+    np.testing.assert_allclose(actual, torch.func.functional_call(trainer.student, halved, inputs).detach(), atol=1e-5)
 
 
 def test_the_shipped_teachers_cross_middling_terrain():

@@ -6,19 +6,19 @@ import numpy as np
 import pytest
 import torch
 from support import run
-from training_support import HostTraffic, make_env, small, step
+from training_support import HostTraffic, crossings_by_shipped_teachers, make_env, small, step
 
 from rpl_sim2sim.course.sections import Site
 from rpl_sim2sim.errors import InputError
-from rpl_training.algorithms import teachers
+from rpl_training.algorithms import files, teachers
 from rpl_training.evaluation.episodes import Sample
 from rpl_training.pipeline import Run, build_trainer
 from rpl_training.presets import omni
-from rpl_training.presets.changes import with_depth, with_learner
+from rpl_training.presets.changes import with_depth, with_learner, with_params, with_tile_ranges
 from rpl_training.presets.observations import RIGS
 from rpl_training.studies import arms, runner
 from rpl_training.terms.rewards import planar_speed
-from rpl_training.terrain.tiles import START_LENGTH_M, StoneField
+from rpl_training.terrain.tiles import OBSTACLE_KINDS, START_LENGTH_M, StoneField
 
 
 def test_lanes_are_crossed_at_any_heading_within_the_command_ranges():
@@ -61,17 +61,21 @@ def test_overspeed_is_free_near_stones_in_any_direction():
     assert traffic.found == []
 
 
+def test_the_shipped_teacher_crosses_middling_terrain_sideways():
+    short = with_tile_ranges(omni.base, obstacle_length_m=(1.8, 1.8), second_obstacle_share=0.0)
+    env = make_env(small(with_params(short, "command", "locomotion", crossing_pause_chance=0.0), num_envs=16, levels=3))
+    env.terrain.assign_kinds(dict.fromkeys(OBSTACLE_KINDS, 1.0))
+    env.command.fixed_facing_rad.copy_(torch.tensor([-1, 1] * 8) * math.pi / 2)
+    assert crossings_by_shipped_teachers(env, "omni.pt") >= 15
+
+
 @pytest.mark.parametrize(("cameras", "expected"), [(1, [1.0]), (4, [0.690, 0.690, 0.992, 0.0])])
 def test_a_rig_goes_from_training_to_sim2sim(cameras, expected, tmp_path):
-    def trained(preset, name, **settings):
-        config = with_learner(small(preset, num_envs=8), num_learning_iterations=1, **settings)
-        return build_trainer(config, "cpu", tmp_path / name)
-
-    trained(omni.base, "base", rollout_steps=4).learn()
-    trainer = trained(with_depth(omni.student, cameras=RIGS[cameras]), "student", rollout_frames=1)
-    with pytest.raises(InputError, match="height_map"):
+    preset = small(with_depth(omni.student, cameras=RIGS[cameras]), num_envs=8)
+    preset = with_learner(preset, num_learning_iterations=1, rollout_frames=1)
+    trainer = build_trainer(preset, "cpu", tmp_path / "student")
+    with pytest.raises(InputError, match="needs the observation group"):
         trainer.load_teacher([teachers.SHIPPED_DIR])
-    trainer.load_teacher([tmp_path / "base" / teachers.FILE_NAME])
     trainer.learn()
     assert trainer.student.gate(torch.tensor([[0.0, 1.0]]))[0].tolist() == pytest.approx(expected, abs=1e-3)
     policy = tmp_path / "student" / "student.onnx"
@@ -108,3 +112,17 @@ def test_a_study_resumes_and_keeps_its_budget(tmp_path, monkeypatch):
     assert student["training_loss"] > 0 and student["paper_levels"][-1] == 3.0 and (tmp_path / "cameras.png").exists()
     with pytest.raises(InputError, match="same budget"):
         runner.run_study("cameras", study, replace(job[0], iterations=2), *job[1:])
+
+
+def test_a_study_with_shipped_teachers_trains_only_the_experts_that_it_lacks(tmp_path, monkeypatch):
+    whole, tested = arms.ablations(), []
+    study = arms.Study({name: whole.arms[name] for name in ("no-gate", "no-forces")}, {"as trained": None})
+    scores = {kind: {"rate": 0.5, "interval": (0.4, 0.6), "paper_mean_level": 3.0} for kind in OBSTACLE_KINDS}
+    monkeypatch.setattr(runner.episodes, "evaluate", lambda policy, *_: tested.append(policy) or {"terrains": scores})
+    job = (Run(tmp_path, "cpu", num_envs=8, iterations=1), runner.Minutes(), Sample(1, 2, 0))
+    runner.run_study("ablations", study, *job, shipped_teachers=True)
+    sources = [files.read(policy)["experiment_config"]["training"]["teacher_checkpoint"] for policy in tested]
+    assert sources == [str(teachers.SHIPPED_DIR), str(tmp_path / "unloaded-experts")]
+    assert not (tmp_path / "loaded-experts").exists()
+    with pytest.raises(InputError, match="same budget"):
+        runner.run_study("ablations", study, *job)
