@@ -13,8 +13,14 @@ from rpl_sim2sim.errors import InputError
 from rpl_training.algorithms import files, teachers
 from rpl_training.evaluation.episodes import Sample
 from rpl_training.pipeline import Run, build_trainer
-from rpl_training.presets import omni
-from rpl_training.presets.changes import with_depth, with_learner, with_params, with_tile_ranges
+from rpl_training.presets import experiments, omni
+from rpl_training.presets.changes import (
+    with_depth,
+    with_learner,
+    with_observation_params,
+    with_params,
+    with_tile_ranges,
+)
 from rpl_training.presets.observations import RIGS
 from rpl_training.studies import arms, runner
 from rpl_training.terms.rewards import planar_speed
@@ -67,6 +73,15 @@ def test_the_shipped_teacher_crosses_middling_terrain_sideways():
     env.terrain.assign_kinds(dict.fromkeys(OBSTACLE_KINDS, 1.0))
     env.command.fixed_facing_rad.copy_(torch.tensor([-1, 1] * 8) * math.pi / 2)
     assert crossings_by_shipped_teachers(env, "omni.pt") >= 15
+
+
+def test_a_teacher_with_the_scans_of_0_2_opens_as_the_changelog_says(tmp_path):
+    square = {"group": "height_map", "term": "height_scan", "points": (24, 24), "spacing_m": (0.075, 0.075)}
+    released = small(with_observation_params(experiments.fast_base, **square))
+    path = build_trainer(released, "cpu", tmp_path).finish()
+    upgraded = with_observation_params(omni.base, "footing", "foot_scans", crosswise=False)
+    env = make_env(small(with_observation_params(upgraded, **square)))
+    assert teachers.Faculty([path], env).actions().shape == (env.num_envs, 29)
 
 
 @pytest.mark.parametrize(("cameras", "expected"), [(1, [1.0]), (4, [0.690, 0.690, 0.992, 0.0])])
