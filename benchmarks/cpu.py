@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from rpl_sim2sim.assets import COURSES_DIR, STUDENT
+from rpl_sim2sim.assets import COURSES_DIR, policy_path
 from rpl_sim2sim.course.file import load_course
 from rpl_sim2sim.inputs.operator import Input
 from rpl_sim2sim.policy.controller import Controller, Mode
@@ -31,9 +31,9 @@ def wall_time_s(module: str, *arguments: Any) -> tuple[float, str]:
     return time.monotonic() - started_s, output
 
 
-def realtime_factor(course: str | Path, trials: int) -> float:
+def realtime_factor(course: str | Path, trials: int, *options: str) -> float:
     """Walking time over the whole command's time, so starting up and standing up count against it."""
-    duration_s, output = wall_time_s(SIM2SIM, "score", "--course", course, "--trials", trials)
+    duration_s, output = wall_time_s(SIM2SIM, "score", "--course", course, "--trials", trials, *options)
     return sum(map(float, re.findall(r"after ([\d.]+) s", output))) / duration_s
 
 
@@ -42,9 +42,9 @@ def repeated_course(name: str, times: int) -> str:
     return head + sections * times + tail
 
 
-def policy_step_ms() -> np.ndarray:
+def policy_step_ms(policy: str) -> np.ndarray:
     """The controller's whole step. Every fifth prepares a depth frame."""
-    network, world = Network(STUDENT), World(load_course("gentle"))
+    network, world = Network(policy_path(policy)), World(load_course("gentle"))
     world.hang(1.0, 0.0, 0.0, network.description.joints)
     depth_m = np.random.default_rng(0).uniform(0, 2.5, network.description.depth_shape).astype(np.float32)
     controller, durations_s = Controller(network, depth_m.copy, say=lambda _: None), []
@@ -60,7 +60,7 @@ def policy_step_ms() -> np.ndarray:
 
 def measure() -> dict[str, Any]:
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
-    step_ms = policy_step_ms()
+    step_ms = policy_step_ms("fast")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         (folder / "long.toml").write_text(repeated_course("gentle", 10))
@@ -75,6 +75,8 @@ def measure() -> dict[str, Any]:
             "sim2sim_realtime_factor_ten_times_as_long": realtime_factor(folder / "long.toml", trials=1),
             "policy_step_median_ms": np.median(step_ms),
             "policy_step_p99_ms": np.percentile(step_ms, 99),
+            "omni_realtime_factor": realtime_factor("gentle", 5, "--policy=omni", "--direction=left"),
+            "omni_policy_step_p99_ms": np.percentile(policy_step_ms("omni"), 99),
             "train_help_s": wall_time_s(TRAIN, "--help")[0],
             "sim2sim_help_s": wall_time_s(SIM2SIM, "--help")[0],
             "export_s": wall_time_s(TRAIN, "export", "--run", folder)[0],
