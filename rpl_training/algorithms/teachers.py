@@ -121,7 +121,7 @@ def _layout(env: LocoManipulation, group: str) -> dict[str, Any]:
     manager = env.observation_manager
     cfg = manager.cfg.groups[group]
     terms = [(name, size, cfg.terms[name].scale) for name, size in manager.term_sizes[group].items()]
-    params = {name: term.params for name, term in cfg.terms.items() if any(term.params.values())}
+    params = {name: term.params for name, term in cfg.terms.items() if term.params}
     return {"frames": cfg.history_length, "terms": terms, **({"params": params} if params else {})}
 
 

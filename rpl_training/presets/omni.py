@@ -22,7 +22,7 @@ def _at_any_heading(preset: ExperimentConfig) -> ExperimentConfig:
     return changes.with_training(preset, project="rpl_omni")
 
 
-# Sideways takes longer to discover, so the penalties come later and the exploration lasts.
+# There are more gaits to discover, so the penalties come later and the exploration lasts.
 base = changes.with_learner(
     changes.with_params(_at_any_heading(experiments.fast_base), "curriculum", "penalty_ramp", steps=34_000),
     minutes=defaults.OMNI_BASE_MINUTES,

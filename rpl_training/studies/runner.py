@@ -58,13 +58,14 @@ def run_study(
     save()
     for arm_name, arm in study.arms.items():
         experts, student = run.folder / f"{arm.experts}-experts", run.folder / arm_name
-        if shipped_teachers and arm.experts_are_shipped:
+        uses_shipped = shipped_teachers and arm.experts_are_shipped
+        if uses_shipped:
             experts = teachers.shipped(arm.family.student.algo.config)
-        elif not all(teachers.in_folder(experts, kind) for kind in OBSTACLE_KINDS):
-            pipeline.train_experts(
-                replace(run, folder=experts), arm.family, defaults.EXPERTS, minutes.base, minutes.fork
-            )
         if arm_name not in results["arms"]:
+            if not uses_shipped and not all(teachers.in_folder(experts, kind) for kind in OBSTACLE_KINDS):
+                pipeline.train_experts(
+                    replace(run, folder=experts), arm.family, defaults.EXPERTS, minutes.base, minutes.fork
+                )
             if arm.is_student:
                 pipeline.train_student(replace(run, folder=student), arm.family.student, minutes.student, [experts])
             loss = curves.read_scalars(student / "student")[-1]["student/lower_error"] if arm.is_student else None

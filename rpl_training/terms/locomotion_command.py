@@ -81,7 +81,7 @@ class LocomotionCommand(CommandTermBase):
         self._goal_waist_rad = env.buffer("command.goal_waist", 3)
         self._time_left_s = env.buffer("command.time_left")
         if self.settings.crosses_at_any_heading:
-            # A robot keeps its angle, so that its level suits it. Sideways is learnt much later than lengthwise.
+            # A robot keeps its angle, so that its level suits it: directions are not learnt equally fast.
             lengthwise, sideways = self.settings.lengthwise_and_sideways_shares
             self._angle_to_lane_rad = env.buffer("command.angle_to_lane")
             share = (uniform((0, 1), self.walking) - lengthwise) / (1 - lengthwise - sideways)

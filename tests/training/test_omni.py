@@ -1,5 +1,6 @@
 import json
 import math
+import shutil
 from dataclasses import replace
 
 import numpy as np
@@ -79,8 +80,9 @@ def test_a_teacher_with_the_scans_of_0_2_opens_as_the_changelog_says(tmp_path):
     square = {"group": "height_map", "term": "height_scan", "points": (24, 24), "spacing_m": (0.075, 0.075)}
     released = small(with_observation_params(experiments.fast_base, **square))
     path = build_trainer(released, "cpu", tmp_path).finish()
-    upgraded = with_observation_params(omni.base, "footing", "foot_scans", crosswise=False)
-    env = make_env(small(with_observation_params(upgraded, **square)))
+    with pytest.raises(InputError, match="height_map"):
+        teachers.Faculty([path], make_env(small()))
+    env = make_env(small(omni.base, observation=released.observation))
     assert teachers.Faculty([path], env).actions().shape == (env.num_envs, 29)
 
 
@@ -89,7 +91,7 @@ def test_a_rig_goes_from_training_to_sim2sim(cameras, expected, tmp_path):
     preset = small(with_depth(omni.student, cameras=RIGS[cameras]), num_envs=8)
     preset = with_learner(preset, num_learning_iterations=1, rollout_frames=1)
     trainer = build_trainer(preset, "cpu", tmp_path / "student")
-    with pytest.raises(InputError, match="needs the observation group"):
+    with pytest.raises(InputError, match="needs the observation group 'footing'"):
         trainer.load_teacher([teachers.SHIPPED_DIR])
     trainer.learn()
     assert trainer.student.gate(torch.tensor([[0.0, 1.0]]))[0].tolist() == pytest.approx(expected, abs=1e-3)
@@ -125,6 +127,8 @@ def test_a_study_resumes_and_keeps_its_budget(tmp_path, monkeypatch):
     experts, student = json.loads((tmp_path / "cameras.json").read_text())["arms"].values()
     assert list(experts["tests"]["as trained"]["stones"]["directions"]) == ["forward", "backward", "left", "right"]
     assert student["training_loss"] > 0 and student["paper_levels"][-1] == 3.0 and (tmp_path / "cameras.png").exists()
+    shutil.rmtree(tmp_path / "omnidirectional-experts")
+    runner.run_study("cameras", study, *job)
     with pytest.raises(InputError, match="same budget"):
         runner.run_study("cameras", study, replace(job[0], iterations=2), *job[1:])
 
