@@ -80,6 +80,8 @@ class PPOConfig(StageConfig):
     kl_range: Tuple[float, float] = (0.01, 0.03)
     """The learning rate rises when an update moves the policy less than this, and falls when it moves it more."""
     learning_rate_factor: float = 1.2
+    settling_share: float = 0.0
+    """Over this last share of the stage, the top of the learning rate's range comes down to its bottom."""
 
 
 @dataclass(frozen=True)

@@ -55,6 +55,7 @@ class TwoActorPPO(Trainer):
         self._advantages = {part: zeros(steps, robots) for part in PARTS}
         self._returns = {part: zeros(steps, robots) for part in PARTS}
         self._entropy_weight = {part: zeros(()) for part in PARTS}
+        self._highest_rate = torch.tensor(config.learning_rate_range[1], device=device)
         self._errors = {part: zeros(3) for part in PARTS}
         self._picked = zeros(steps * robots // config.minibatches, dtype=torch.long)
 
@@ -64,6 +65,10 @@ class TwoActorPPO(Trainer):
 
     def iterate(self) -> None:
         self._collect()
+        lowest, highest = self.config.learning_rate_range
+        if self.config.settling_share:
+            unsettled = min((1 - self.share_done) / self.config.settling_share, 1.0)
+            self._highest_rate.fill_(lowest * (highest / lowest) ** unsettled)
         iterations = self.counters.inherited_iterations + self.counters.iterations
         for part, agent in self.agents.items():
             self._assess(part)
@@ -142,7 +147,7 @@ class TwoActorPPO(Trainer):
         (low, high), rate = self.config.kl_range, self.optimisers[part].learning_rate
         step = self.config.learning_rate_factor
         factor = torch.where(errors[0] > high, 1 / step, torch.where(errors[0] < low, step, 1.0))
-        rate.mul_(factor).clamp_(*self.config.learning_rate_range)
+        rate.mul_(factor).clamp_(min=self.config.learning_rate_range[0]).clamp_(max=self._highest_rate)
         self.optimisers[part].step(loss)
 
     def metrics(self) -> dict[str, torch.Tensor]:

@@ -21,8 +21,8 @@ SOLE_DEPTH_M = 0.035
 HEIGHT_MAP_GROUP = "height_map"
 SCAN_DEPTH_M = 0.72
 """How far below the pelvis the scan reads zero."""
-FOOT_SCAN_OFFSETS_M = np.linspace(-0.24, 0.24, 13)
-"""From the middle of the sole."""
+FOOT_SCAN_LINE = (-0.24, 0.24, 13)
+"""Its ends in metres from the middle of the sole, and its number of points."""
 SOLE_MIDDLE_M = 0.035
 """Ahead of the ankle."""
 DIVERGED_SPEED = 500.0
@@ -47,8 +47,9 @@ class ScanGrid:
 
 def foot_scan_offsets_m(crosswise: bool = False) -> np.ndarray:
     """From the ankle: a line along the sole, and with `crosswise` another across it."""
-    along_m = grid_m(SOLE_MIDDLE_M + FOOT_SCAN_OFFSETS_M, np.zeros(1), -SOLE_DEPTH_M)
-    across_m = grid_m(np.array([SOLE_MIDDLE_M]), FOOT_SCAN_OFFSETS_M, -SOLE_DEPTH_M)
+    line_m = np.linspace(*FOOT_SCAN_LINE)
+    along_m = grid_m(SOLE_MIDDLE_M + line_m, np.zeros(1), -SOLE_DEPTH_M)
+    across_m = grid_m(np.array([SOLE_MIDDLE_M]), line_m, -SOLE_DEPTH_M)
     return np.vstack([along_m, across_m]) if crosswise else along_m
 
 

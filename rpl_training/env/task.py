@@ -173,4 +173,6 @@ class LocoManipulation(BaseTask):
             raise InputError(f"the checkpoint is of another task or simulator, which has {', '.join(unknown)}")
         for name, tensor in state["tensors"].items():
             own[name].copy_(tensor)
+        # The robots keep their kinds of terrain, whatever the shares are now.
+        self.terrain.assign_kinds(dict(zip(self.terrain.kinds, self.terrain.kind.bincount().tolist())))
         self._sense()

@@ -66,5 +66,10 @@ at_any_heading = dict(
         _lower("planar_speed", 4.0, variance=0.25, free_overspeed_m_s=0.35),
         # Sideways, both feet share a tread of 0.22 m.
         _lower("narrow_legs", -30.0, least_m=0.14),
+        _lower("near_miss", -4.0, error_m=0.045, drop_m=0.3),
+        # A gait that walks sideways readily also shuffles when it is to stand.
+        _lower("uneven_load", -2.5),
+        _lower("standing_motion", -3.0),
+        _lower("double_stance", 2.0),
     ]
 )

@@ -68,8 +68,9 @@ def run_study(
                 )
             if arm.is_student:
                 pipeline.train_student(replace(run, folder=student), arm.family.student, minutes.student, [experts])
-            loss = curves.read_scalars(student / "student")[-1]["student/lower_error"] if arm.is_student else None
-            results["arms"][arm_name] = {"training_loss": loss, "paper_levels": arm.paper_levels, "tests": {}}
+            last = curves.read_scalars(student / "student")[-1] if arm.is_student else {}
+            trained = {"training_loss": last.get("student/lower_error"), "steps": last.get("steps")}
+            results["arms"][arm_name] = {**trained, "paper_levels": arm.paper_levels, "tests": {}}
         tested = results["arms"][arm_name]["tests"]
         for test in (test for test in study.tests if test not in tested):
             policy = student / "student" / files.CHECKPOINT_NAME if arm.is_student else experts

@@ -5,7 +5,7 @@ from __future__ import annotations
 import torch
 from holosoma.managers.curriculum.base import CurriculumTermBase
 
-from rpl_training.env.tensors import assign_where
+from rpl_training.env.tensors import assign_where, uniform
 
 
 class TerrainLevels(CurriculumTermBase):
@@ -26,6 +26,24 @@ class TerrainLevels(CurriculumTermBase):
         lowest_return = int(self.cfg.params["lowest_return_share"] * terrain.num_levels)
         returned = torch.randint_like(level, lowest_return, terrain.num_levels)
         assign_where(terrain.level, mask, torch.where(level < terrain.num_levels, level, returned))
+
+    def step(self) -> None:
+        """Levels change only between episodes."""
+
+
+class RandomLevels(CurriculumTermBase):
+    """For a student, whose teacher can take any level. Under `TerrainLevels` it would spend minutes on the easy ones.
+
+    Params: `hard_bias`. A level's chance grows as its difficulty to that power.
+    """
+
+    def setup(self) -> None:
+        """The learner draws the first levels."""
+
+    def reset(self, mask: torch.Tensor) -> None:
+        terrain = self.env.terrain
+        difficulty = uniform((0, 1), mask) ** (1 / (1 + self.cfg.params["hard_bias"]))
+        assign_where(terrain.level, mask, (difficulty * terrain.num_levels).long().clamp(max=terrain.num_levels - 1))
 
     def step(self) -> None:
         """Levels change only between episodes."""

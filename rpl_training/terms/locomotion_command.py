@@ -26,7 +26,7 @@ class LocomotionSettings:
     """Half of the crossings without stones are made at an angle of up to this."""
     crosses_at_any_heading: bool = False
     """Otherwise forwards or backwards. Sideways, speeds shrink as the roaming ranges do."""
-    lengthwise_and_sideways_shares: tuple[float, float] = (0.3, 0.4)
+    lengthwise_and_sideways_shares: tuple[float, float] = (0.45, 0.35)
     """Of the robots that may cross at any heading. The others do so at an angle between the two."""
     steers_sideways: bool = True
     """Back to the lane's centre line. Otherwise a crossing is commanded no sideways speed."""

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import torch
 
 from rpl_training.env.joints import ARMS, LOWER_BODY, PARTS, WAIST
-from rpl_training.env.robots import SOLE_DEPTH_M
+from rpl_training.env.robots import FOOT_SCAN_LINE, SOLE_DEPTH_M
 from rpl_training.env.tensors import gravity_direction
 
 if TYPE_CHECKING:
@@ -104,6 +104,12 @@ def standing_motion(env: LocoManipulation) -> torch.Tensor:
     return env.robots.foot_velocity_w.norm(dim=2).clamp(max=1).sum(dim=1) * ~env.command.walking
 
 
+def uneven_load(env: LocoManipulation) -> torch.Tensor:
+    """From 0 to 1, while standing. A foot with little weight on it slides or lifts, and the robot wanders off."""
+    left_n, right_n = env.robots.foot_forces_w[..., 2].mean(dim=0).unbind(1)
+    return (left_n - right_n).abs() / (left_n.abs() + right_n.abs()).clamp(min=1) * ~env.command.walking
+
+
 def flight(env: LocoManipulation) -> torch.Tensor:
     return ~env.simulator.foot_supported.any(dim=1)
 
@@ -155,6 +161,18 @@ def foot_slip(env: LocoManipulation) -> torch.Tensor:
 def overhang(env: LocoManipulation, drop_m: float) -> torch.Tensor:
     """The share of each standing sole that is over a drop."""
     return ((env.robots.sole_clearance_m > drop_m).float().mean(dim=2) * env.simulator.foot_supported).sum(dim=1)
+
+
+def near_miss(env: LocoManipulation, error_m: float, drop_m: float) -> torch.Tensor:
+    """The chance that a standing foot would be in a pit, had it been set down with a sideways error of about `error_m`.
+
+    A sole is narrow enough to fit at a stone's very edge, and a student cannot aim that well.
+    """
+    offsets_m = torch.linspace(*FOOT_SCAN_LINE, device=env.device)
+    chances = (-0.5 * (offsets_m / error_m).square()).softmax(dim=0)
+    # The crosswise line is the scan's last.
+    over_pit = env.robots.foot_scan.clearance_m[..., -len(offsets_m) :] > drop_m
+    return ((over_pit * chances).sum(dim=2) * env.simulator.foot_supported).sum(dim=1)
 
 
 def stumble(env: LocoManipulation) -> torch.Tensor:

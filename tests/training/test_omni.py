@@ -7,24 +7,26 @@ import numpy as np
 import pytest
 import torch
 from support import run
-from training_support import HostTraffic, crossings_by_shipped_teachers, make_env, small, step
+from training_support import HostTraffic, crossings_by_shipped_teachers, everyone, make_env, small, step
 
 from rpl_sim2sim.course.sections import Site
 from rpl_sim2sim.errors import InputError
 from rpl_training.algorithms import files, teachers
 from rpl_training.evaluation.episodes import Sample
 from rpl_training.pipeline import Run, build_trainer
-from rpl_training.presets import experiments, omni
+from rpl_training.presets import experiments, omni, task
 from rpl_training.presets.changes import (
     with_depth,
     with_learner,
     with_observation_params,
     with_params,
+    with_terrain,
     with_tile_ranges,
 )
 from rpl_training.presets.observations import RIGS
 from rpl_training.studies import arms, runner
-from rpl_training.terms.rewards import planar_speed
+from rpl_training.terms.curricula import RandomLevels
+from rpl_training.terms.rewards import near_miss, planar_speed, uneven_load
 from rpl_training.terrain.tiles import OBSTACLE_KINDS, START_LENGTH_M, StoneField
 
 
@@ -44,7 +46,7 @@ def test_a_robot_keeps_its_angle_to_the_lane_and_changes_its_side():
     first, second = (env.reset_all() and env.command.heading_rad.sin() for _ in range(2))
     assert first.abs().numpy() == pytest.approx(second.abs().numpy(), abs=1e-5)
     lengthwise, sideways = first.abs() < 1e-5, first.abs() > 1 - 1e-6
-    assert [lengthwise.float().mean(), sideways.float().mean()] == pytest.approx([0.3, 0.4], abs=0.06)
+    assert [lengthwise.float().mean(), sideways.float().mean()] == pytest.approx([0.45, 0.35], abs=0.06)
     assert (first * second < 0)[sideways].float().mean() == pytest.approx(0.5, abs=0.1)
 
 
@@ -66,6 +68,39 @@ def test_overspeed_is_free_near_stones_in_any_direction():
     with HostTraffic() as traffic:
         step(env)
     assert traffic.found == []
+
+
+def test_standing_on_one_leg_or_at_an_edge_is_penalised(monkeypatch):
+    env = make_env(small(omni.base, num_envs=3))
+    env.command.walking[:] = torch.tensor([False, False, True])
+    env.robots.foot_forces_w[..., 2] = torch.tensor([[200.0, 200.0], [100.0, 300.0], [0.0, 400.0]])
+    assert uneven_load(env).tolist() == [0, 0.5, 0]
+    offsets_m = torch.tensor(env.robots.foot_scan.offsets_m[:, 1])
+    # Edges 0.02 m and 0.1 m to the left of each foot, the last with the feet in the air.
+    env.robots.foot_scan.clearance_m[:] = (offsets_m > torch.tensor([0.02, 0.1, 0.02])[:, None, None]).float()
+    monkeypatch.setattr(type(env.simulator), "foot_supported", ~env.command.walking[:, None])
+    chances = [math.erfc(edge_m / 0.045 / math.sqrt(2)) / 2 for edge_m in (0.02, 0.1, math.inf)]
+    assert (near_miss(env, 0.045, 0.3) / 2).tolist() == pytest.approx(chances, abs=0.01)
+
+
+def test_the_student_meets_every_level_and_the_hard_ones_most():
+    env = make_env(small(omni.base, num_envs=600, levels=4))
+    RandomLevels(omni.student.curriculum.setup_terms["terrain_levels"], env).reset(everyone(env))
+    shares = env.terrain.level.bincount() / env.num_envs
+    assert shares.tolist() == pytest.approx(np.diff(np.linspace(0, 1, 5) ** 1.4), abs=0.05)
+
+
+def test_the_learning_rate_settles_and_a_resumed_run_keeps_its_terrain(tmp_path):
+    quick = with_learner(small(omni.base, levels=1), num_learning_iterations=100, rollout_steps=2)
+    first = build_trainer(with_terrain(quick, terrain_config=task.ALL_TERRAIN), "cpu", tmp_path)
+    first.save()
+    trainer = build_trainer(quick, "cpu", tmp_path)
+    trainer.load(tmp_path / files.CHECKPOINT_NAME)
+    assert trainer.env.terrain.robots_of_kind == first.env.terrain.robots_of_kind
+    trainer.config = replace(trainer.config, kl_range=(1e9, 1e9))
+    for trainer.counters.iterations, rate in ((80, 2e-3), (90, 2e-4), (100, 2e-5)):
+        trainer.iterate()
+        assert trainer.optimisers["lower"].learning_rate.item() == pytest.approx(rate)
 
 
 def test_the_shipped_teacher_crosses_middling_terrain_sideways():
@@ -126,6 +161,7 @@ def test_a_study_resumes_and_keeps_its_budget(tmp_path, monkeypatch):
     runner.run_study("cameras", study, *job)
     experts, student = json.loads((tmp_path / "cameras.json").read_text())["arms"].values()
     assert list(experts["tests"]["as trained"]["stones"]["directions"]) == ["forward", "backward", "left", "right"]
+    assert (experts["steps"], student["steps"]) == (None, 8 * 25)
     assert student["training_loss"] > 0 and student["paper_levels"][-1] == 3.0 and (tmp_path / "cameras.png").exists()
     shutil.rmtree(tmp_path / "omnidirectional-experts")
     runner.run_study("cameras", study, *job)
