@@ -10,6 +10,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 
 from rpl_sim2sim.sim.world import add_terrain
 from rpl_training.algorithms import teachers
+from rpl_training.evaluation.episodes import first_episodes
 from rpl_training.pipeline import build_task
 from rpl_training.presets import experiments
 from rpl_training.presets.changes import with_terrain, with_training
@@ -76,12 +77,7 @@ def crossings_by_shipped_teachers(env, name="."):
     """How many robots succeed in a first episode on level 1."""
     env.terrain.level.fill_(1)
     env.reset_all()
-    faculty, finished, succeeded = teachers.Faculty([teachers.SHIPPED_DIR / name], env), ~everyone(env), 0
-    while not finished.all():
-        step(env, actions=faculty.actions())
-        succeeded += (env.succeeded & ~finished).sum()
-        finished |= env.reset_buf
-    return succeeded
+    return first_episodes(env, teachers.Faculty([teachers.SHIPPED_DIR / name], env).actions).sum()
 
 
 class HostTraffic(TorchDispatchMode):

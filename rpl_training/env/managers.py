@@ -80,6 +80,8 @@ class Rewards(RewardManager):
 
     def compute(self, dt: float) -> torch.Tensor:
         """[robot, actor]"""
+        if not self._term_names:
+            return torch.zeros_like(self.env.rew_buf)
         terms = zip(self._term_names, self._term_cfgs)
         values = torch.stack([self._callables[name](self.env, **cfg.params).float() for name, cfg in terms], dim=1)
         weights = self._weights * torch.where(self._is_penalty, self.penalty_scale, 1.0)

@@ -9,12 +9,14 @@ from typing import Any, Callable
 import numpy as np
 import torch
 from holosoma.config_types.curriculum import CurriculumManagerCfg
+from holosoma.config_types.reward import RewardManagerCfg
 
 from rpl_sim2sim.inputs.autopilot import FACING_RAD
 from rpl_sim2sim.policy.description import PolicyDescription
 from rpl_sim2sim.policy.network import Network
 from rpl_training import export
 from rpl_training.algorithms import files, teachers
+from rpl_training.env.task import LocoManipulation
 from rpl_training.evaluation.statistics import paper_mean_level, wilson_interval
 from rpl_training.pipeline import build_task
 from rpl_training.presets.changes import with_depth, with_params, with_terrain, with_training
@@ -23,6 +25,8 @@ from rpl_training.terms.locomotion_command import LocomotionSettings
 from rpl_training.terrain.tiles import OBSTACLE_KINDS
 
 FORMAT_VERSION = 1
+STEPS_PER_CHECK = 20
+"""Asking whether any robot is still going makes the host wait for the GPU."""
 
 
 @dataclass(frozen=True)
@@ -55,7 +59,9 @@ def evaluate(policy: Path, family: Family, sample: Sample, device: str) -> dict[
     # Whatever the preset asks for in training, every robot here is told to go far enough to reach the goal.
     pace = {name: getattr(LocomotionSettings, name) for name in ("crossing_speed_m_s", "pause_s")}
     config = with_params(config, "command", "locomotion", **pace)
-    env = build_task(replace(config, curriculum=CurriculumManagerCfg()), device, fusing=False)
+    env = build_task(
+        replace(config, curriculum=CurriculumManagerCfg(), reward=RewardManagerCfg({})), device, fusing=False
+    )
     _, level, direction, _ = np.indices(shape).reshape(len(shape), -1)
     env.terrain.level.copy_(torch.from_numpy(level))
     env.command.fixed_facing_rad.copy_(torch.tensor(list(FACING_RAD.values()))[direction])
@@ -71,15 +77,21 @@ def evaluate(policy: Path, family: Family, sample: Sample, device: str) -> dict[
     else:
         act = teachers.Faculty([policy], env).actions
 
+    successes = first_episodes(env, act).view(shape).sum(dim=3).cpu().numpy()
+    terrains = {kind: _summary(counts, sample.episodes) for kind, counts in zip(OBSTACLE_KINDS, successes)}
+    return {"format_version": FORMAT_VERSION, "policy": str(policy), "seed": sample.seed, "terrains": terrains}
+
+
+@torch.no_grad()
+def first_episodes(env: LocoManipulation, act: Callable[[], torch.Tensor]) -> torch.Tensor:
+    """Whether each robot succeeds in its present episode."""
     running, succeeded = torch.ones_like(env.succeeded), torch.zeros_like(env.succeeded)
-    with torch.no_grad():
-        while running.any():
+    while running.any():
+        for _ in range(STEPS_PER_CHECK):
             env.step({"actions": act()})
             succeeded |= env.succeeded & running
             running &= ~env.reset_buf
-    successes = succeeded.view(shape).sum(dim=3).cpu().numpy()
-    terrains = {kind: _summary(counts, sample.episodes) for kind, counts in zip(OBSTACLE_KINDS, successes)}
-    return {"format_version": FORMAT_VERSION, "policy": str(policy), "seed": sample.seed, "terrains": terrains}
+    return succeeded
 
 
 def _open_student(path: Path, device: str) -> tuple[PolicyDescription, Callable[..., torch.Tensor]]:

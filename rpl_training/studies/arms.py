@@ -76,6 +76,8 @@ def ablations() -> Study:
         "no-masks": Arm("loaded", replace(full, student=_without_masks(full.student))),
         "no-gate-no-masks": Arm("loaded", replace(full, student=_without_gate(_without_masks(full.student)))),
         "no-forces": Arm("unloaded", full.changed(partial(_holding, 0.0)), experts_are_shipped=False),
+        # The ceiling: a test may be hard for reasons other than seeing.
+        "experts": Arm("loaded", full, is_student=False),
     }
     tests: dict[str, Change] = {
         # Training's lanes are 0.8 m or wider, and its landings 0.6 m or longer.

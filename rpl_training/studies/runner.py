@@ -53,7 +53,7 @@ def run_study(
 
     def save() -> None:
         with files.replacing(path) as file:
-            file.write(json.dumps(results, indent=1).encode())
+            file.write(json.dumps(results).encode())
 
     save()
     for arm_name, arm in study.arms.items():
@@ -81,17 +81,20 @@ def run_study(
     print(f"Wrote {path} and {path.with_suffix('.png')}")
 
 
+def _loss(arm: dict[str, Any]) -> str:
+    return "" if arm["training_loss"] is None else f"{arm['training_loss']:.4f}"
+
+
 def _table(results: dict[str, Any]) -> list[list[str]]:
     """A cell is success, the mean level, and the paper's if it gives one."""
     rows = [["arm", "test", "training loss", *OBSTACLE_KINDS]]
     for name, arm in results["arms"].items():
         papers = [f" ({level})" if level else "" for level in arm["paper_levels"] or [None] * len(OBSTACLE_KINDS)]
-        loss = "" if arm["training_loss"] is None else f"{arm['training_loss']:.4f}"
         for test, terrains in arm["tests"].items():
             cells = (
                 f"{t['rate']:.0%}, {t['paper_mean_level']:.1f}{paper}" for t, paper in zip(terrains.values(), papers)
             )
-            rows.append([name, test, loss, *cells])
+            rows.append([name, test, _loss(arm), *cells])
     return rows
 
 
@@ -103,7 +106,8 @@ def _plot(results: dict[str, Any]) -> Figure:
             rates = [terrains[kind] for terrains in arm["tests"].values()]
             places = np.arange(len(rates)) + 0.8 * ((index + 0.5) / len(arms) - 0.5)
             spread = np.abs([np.subtract(rate["interval"], rate["rate"]) for rate in rates]).T
-            axes.bar(places, [rate["rate"] for rate in rates], 0.8 / len(arms), yerr=spread.tolist(), label=name)
+            label = f"{name} (loss {_loss(arm)})" if _loss(arm) else name
+            axes.bar(places, [rate["rate"] for rate in rates], 0.8 / len(arms), yerr=spread.tolist(), label=label)
             axes.set_xticks(range(len(rates)), arm["tests"])
-    figure.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=5)
+    figure.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=4)
     return figure
