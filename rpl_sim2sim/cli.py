@@ -129,8 +129,6 @@ def _policy(options: argparse.Namespace) -> None:
 
     if (options.lockstep or options.unattended) and options.interface != LOOPBACK:
         raise InputError("--lockstep and --unattended are for the simulator, and cannot go with --interface")
-    if options.policy.resolve() == policy_path("omni").resolve() and options.interface != LOOPBACK:
-        raise InputError("the shipped omni student shuffles away when told to stand, so it is for the simulator only")
     channel = Channel(options.channel, options.interface)
     settings = Settings(channel, options.transport, options.lockstep, options.unattended, options.record)
     network = Network(options.policy)

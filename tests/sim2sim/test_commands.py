@@ -84,7 +84,6 @@ def test_the_demo_records_a_video_without_a_display(tmp_path):
         (("score", "--trials", "0"), "--trials"),
         (("policy", "--interface", "no-such-port"), "no network interface"),
         (("policy", "--interface", "no-such-port", "--unattended"), "for the simulator"),
-        (("policy", "--interface", "no-such-port", "--policy", "omni"), "for the simulator only"),
         (("demo", "--drive"), "a display"),
         (("sim", "--speed", "0.5"), "--speed is for the autopilot's trials"),
         (("plot", __file__), "not a recording"),

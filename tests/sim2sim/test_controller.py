@@ -4,7 +4,8 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from rpl_sim2sim.assets import STUDENT
+from benchmarks.walking.tracking import Subject
+from rpl_sim2sim.assets import POLICIES, STUDENT
 from rpl_sim2sim.inputs.operator import Input
 from rpl_sim2sim.policy.controller import Controller, Mode
 from rpl_sim2sim.policy.network import Network
@@ -62,3 +63,9 @@ def test_joints_are_matched_by_name_in_any_order():
 def test_a_short_or_nan_command_never_reaches_the_wire(target_rad):
     with pytest.raises(ValueError, match="every motor"):
         check_command(MotorCommand.damping()._replace(target_rad=target_rad))
+
+
+@pytest.mark.parametrize("name", POLICIES)
+def test_a_shipped_student_stays_where_it_stands(name):
+    feet_m = Subject(POLICIES[name]).follow(8.0)["feet_m"]
+    assert np.linalg.norm(feet_m - feet_m[0], axis=2).max() < 0.02
