@@ -67,5 +67,6 @@ def test_a_short_or_nan_command_never_reaches_the_wire(target_rad):
 
 @pytest.mark.parametrize("name", POLICIES)
 def test_a_shipped_student_stays_where_it_stands(name):
-    feet_m = Subject(POLICIES[name]).follow(8.0)["feet_m"]
+    # A shuffle can take 10 s to build up.
+    feet_m = Subject(POLICIES[name]).follow(16.0)["feet_m"]
     assert np.linalg.norm(feet_m - feet_m[0], axis=2).max() < 0.02
