@@ -9,6 +9,7 @@ import numpy as np
 import torch
 from torch import nn
 
+from rpl_sim2sim.errors import InputError
 from rpl_training import ranks
 from rpl_training.algorithms import teachers
 from rpl_training.algorithms.actor_critic import ActorCritic, Batch, estimate_advantages
@@ -26,6 +27,8 @@ class TwoActorPPO(Trainer):
 
     def setup(self) -> None:
         env, config, device = self.env, self.config, self.device
+        if not env.reward_manager.active_terms:
+            raise InputError("an expert learns from rewards, and this preset has none with a weight")
         self.rollout_steps = steps = config.rollout_steps
         self.observations = env.reset_all()
         mirrors = {group: env.observation_manager.mirror(group) for group in self.observations}

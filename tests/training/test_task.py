@@ -15,6 +15,7 @@ from rpl_sim2sim.transport.messages import RobotState
 from rpl_training import export
 from rpl_training.env import mirror
 from rpl_training.env.joints import ARMS
+from rpl_training.pipeline import build_trainer
 from rpl_training.presets import experiments, omni, task
 from rpl_training.terms import rewards
 from rpl_training.terrain.scene import upload_tiles
@@ -258,6 +259,11 @@ def test_rewards_go_to_the_actor_that_they_are_tagged_with():
     torch.testing.assert_close(paid, torch.tensor([[0.0, -0.5 * 14 * 4 * 0.02 * 0.2]] * 10))
     with pytest.raises(InputError, match="'only' needs a tag"):
         env_with("penalty")
+
+
+def test_an_expert_is_not_trained_without_rewards(tmp_path):
+    with pytest.raises(InputError, match="this preset has none"):
+        build_trainer(small(levels=1, reward=RewardManagerCfg({})), "cpu", tmp_path)
 
 
 def test_gait_penalties_by_hand(env):
