@@ -24,11 +24,11 @@ from rpl_sim2sim.policy.depth import Camera, DepthFormat
 from rpl_sim2sim.sim.world import add_terrain
 from rpl_training.depth.meshes import OCCLUDERS, mesh_in_body
 from rpl_training.depth.renderer import DepthRenderer
-from rpl_training.depth.sensor import SensorFaults
-from rpl_training.env.graphs import Graphs
-from rpl_training.env.joints import describe_joints
+from rpl_training.ops.graphs import Graphs
+from rpl_training.ops.joints import describe_joints
+from rpl_training.ops.ranks import pick_device
 from rpl_training.presets import observations, robot
-from rpl_training.ranks import pick_device
+from rpl_training.terms.depth_sensor import SensorFaults
 from rpl_training.terrain.scene import make_scene, upload_tiles
 
 QUEUED_FRAMES = 8

@@ -7,11 +7,11 @@ import tempfile
 from pathlib import Path
 
 from benchmarks import turns
-from rpl_training.pipeline import Run, build_trainer
+from rpl_training.ops.ranks import pick_device
 from rpl_training.presets import experiments
 from rpl_training.presets.changes import with_depth
 from rpl_training.presets.observations import RIGS
-from rpl_training.ranks import pick_device
+from rpl_training.workflows.pipeline import Run, build_trainer
 
 
 def main(stage: str, robots: str, cameras: str = "2") -> None:

@@ -11,7 +11,7 @@ from typing import Any, Sequence
 
 from rpl_sim2sim.arguments import number, run_command
 from rpl_sim2sim.errors import InputError
-from rpl_training import defaults
+from rpl_training.config import defaults
 
 SEED = number(int, 0, 2**31 - 1)
 MINUTES = number(float, 0.001)
@@ -97,7 +97,7 @@ def _dispatch(options: argparse.Namespace) -> None:
     logger.add(sys.stderr, level="WARNING")
     # W&B's own models draw these from pydantic at every start.
     warnings.filterwarnings("ignore", module="pydantic")
-    from rpl_training import commands
+    from rpl_training.workflows import commands
 
     try:
         commands.BY_NAME[options.command](options)

@@ -10,11 +10,11 @@ from torch.utils._python_dispatch import TorchDispatchMode
 
 from rpl_sim2sim.sim.world import add_terrain
 from rpl_training.algorithms import teachers
-from rpl_training.evaluation.episodes import first_episodes
-from rpl_training.pipeline import build_task
 from rpl_training.presets import experiments
 from rpl_training.presets.changes import with_terrain, with_training
 from rpl_training.terrain.tiles import START_LENGTH_M
+from rpl_training.workflows.evaluation.episodes import first_episodes
+from rpl_training.workflows.pipeline import build_task
 
 
 def small(preset=experiments.fast_base, num_envs=10, levels=2, noise=True, **changes):

@@ -24,7 +24,7 @@ from rpl_sim2sim.errors import InputError
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 from benchmarks.walking import tracking
 from benchmarks.walking.trials import SETS, Run
-from rpl_sim2sim.inputs.autopilot import FACING_RAD
+from rpl_sim2sim.course.steering import FACING_RAD
 
 TRACKING = "tracking"
 

@@ -7,12 +7,9 @@ import math
 import numpy as np
 
 from rpl_sim2sim.course.sections import Course
+from rpl_sim2sim.course.steering import FACING_RAD, follow_lane, turn_towards
 from rpl_sim2sim.inputs.operator import sticks_for
-from rpl_sim2sim.inputs.steering import follow_lane, turn_towards
 from rpl_sim2sim.transport.messages import Remote
-
-FACING_RAD = {"forward": 0.0, "backward": math.pi, "left": -math.pi / 2, "right": math.pi / 2}
-"""Where the robot faces while it travels along +x in each direction of its own."""
 
 
 def steer(course: Course, direction: str, speed_m_s: float, position_m: np.ndarray, yaw_rad: float) -> Remote:

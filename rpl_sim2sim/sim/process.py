@@ -13,8 +13,8 @@ from typing import Any, Callable, Iterator, Sequence
 
 from rpl_sim2sim.assets import STUDENT
 from rpl_sim2sim.course.sections import Course
+from rpl_sim2sim.course.steering import FACING_RAD
 from rpl_sim2sim.errors import LinkError
-from rpl_sim2sim.inputs.autopilot import FACING_RAD
 from rpl_sim2sim.inputs.terminal import Terminal
 from rpl_sim2sim.policy.description import PolicyDescription
 from rpl_sim2sim.sim.conditions import Conditions

@@ -8,7 +8,8 @@ from typing import Callable
 import numpy as np
 
 from rpl_sim2sim.course.sections import Stairs
-from rpl_sim2sim.inputs.autopilot import FACING_RAD, steer
+from rpl_sim2sim.course.steering import FACING_RAD
+from rpl_sim2sim.inputs.autopilot import steer
 from rpl_sim2sim.policy.controller import RAMP_S
 from rpl_sim2sim.sim.conditions import PUSH_INTERVAL_S
 from rpl_sim2sim.sim.robot import SimulatedRobot

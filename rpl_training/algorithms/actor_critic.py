@@ -8,9 +8,9 @@ from typing import Mapping, NamedTuple
 import torch
 from torch import nn
 
-from rpl_training.algorithms.config import ActorConfig, PPOConfig
-from rpl_training.env.mirror import Mirror
+from rpl_training.config.learners import ActorConfig, PPOConfig
 from rpl_training.networks.expert import ExpertNetwork
+from rpl_training.ops.mirror import Mirror
 
 
 class Batch(NamedTuple):

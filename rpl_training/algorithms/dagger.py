@@ -11,15 +11,15 @@ from typing import Any, Sequence
 import torch
 
 from rpl_sim2sim.policy.description import PolicyDescription
-from rpl_training import export
 from rpl_training.algorithms import teachers
-from rpl_training.algorithms.config import DaggerConfig
-from rpl_training.algorithms.files import CHECKPOINT_NAME
 from rpl_training.algorithms.optimiser import GuardedAdam
 from rpl_training.algorithms.trainer import Trainer
-from rpl_training.env.joints import PARTS
+from rpl_training.config.learners import DaggerConfig
+from rpl_training.networks import export
 from rpl_training.networks.layers import working_dtype
 from rpl_training.networks.student import Student
+from rpl_training.ops.files import CHECKPOINT_NAME
+from rpl_training.ops.joints import PARTS
 from rpl_training.terrain.tiles import OBSTACLE_KINDS
 
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 import torch
 from torch import nn
 
-from rpl_training import ranks
-from rpl_training.algorithms.config import StageConfig
+from rpl_training.config.learners import StageConfig
+from rpl_training.ops import ranks
 
 
 class GuardedAdam:

@@ -10,15 +10,14 @@ import torch
 from torch import nn
 
 from rpl_sim2sim.errors import InputError
-from rpl_training import ranks
 from rpl_training.algorithms import teachers
 from rpl_training.algorithms.actor_critic import ActorCritic, Batch, estimate_advantages
-from rpl_training.algorithms.config import PPOConfig
 from rpl_training.algorithms.optimiser import GuardedAdam
 from rpl_training.algorithms.trainer import Trainer
-from rpl_training.env import mirror
-from rpl_training.env.joints import PARTS
+from rpl_training.config.learners import PPOConfig
 from rpl_training.networks.layers import working_dtype
+from rpl_training.ops import mirror, ranks
+from rpl_training.ops.joints import PARTS
 
 
 class TwoActorPPO(Trainer):

@@ -9,8 +9,8 @@ import torch
 import wandb
 from torch.utils.tensorboard import SummaryWriter
 
-from rpl_training import ranks
 from rpl_training.env.task import LocoManipulation
+from rpl_training.ops import ranks
 
 
 class Progress:

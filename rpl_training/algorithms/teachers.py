@@ -10,11 +10,11 @@ from holosoma.utils.file_cache import get_cached_file_path
 from torch import nn
 
 from rpl_sim2sim.errors import InputError
-from rpl_training.algorithms import files
-from rpl_training.algorithms.config import DaggerConfig
-from rpl_training.env.joints import PARTS
+from rpl_training.config.learners import DaggerConfig
 from rpl_training.env.task import LocoManipulation
 from rpl_training.networks.expert import ExpertNetwork
+from rpl_training.ops import files
+from rpl_training.ops.joints import PARTS
 
 FILE_NAME = "teacher.pt"
 OPEN_GROUND_TEACHER = "slopes"

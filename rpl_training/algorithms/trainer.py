@@ -14,12 +14,11 @@ import wandb
 from holosoma.agents.base_algo.base_algo import BaseAlgo
 
 from rpl_sim2sim.errors import InputError
-from rpl_training import ranks
-from rpl_training.algorithms import files
 from rpl_training.algorithms.optimiser import GuardedAdam
 from rpl_training.algorithms.progress import Progress
-from rpl_training.env.graphs import is_cuda
 from rpl_training.env.task import LocoManipulation
+from rpl_training.ops import files, ranks
+from rpl_training.ops.graphs import is_cuda
 
 
 @dataclass

@@ -10,8 +10,8 @@ from holosoma.managers.randomization import RandomizationManager
 from holosoma.managers.reward import RewardManager
 
 from rpl_sim2sim.errors import InputError
-from rpl_training.env import mirror
-from rpl_training.env.joints import PARTS
+from rpl_training.ops import mirror
+from rpl_training.ops.joints import PARTS
 
 if TYPE_CHECKING:
     from rpl_training.env.task import LocoManipulation

@@ -10,14 +10,14 @@ from holosoma.config_types.env import EnvConfig
 from holosoma.envs.base_task.base_task import BaseTask
 
 from rpl_sim2sim.errors import InputError
-from rpl_training import ranks
-from rpl_training.env.graphs import Graphs
-from rpl_training.env.joints import PARTS, describe_joints
 from rpl_training.env.managers import Observations, Randomization, Rewards
-from rpl_training.env.robots import Robots
 from rpl_training.env.statistics import EpisodeStatistics
-from rpl_training.env.tensors import assign_where
+from rpl_training.ops import ranks
+from rpl_training.ops.graphs import Graphs
+from rpl_training.ops.joints import PARTS, describe_joints
+from rpl_training.ops.tensors import assign_where
 from rpl_training.terms.locomotion_command import LocomotionCommand
+from rpl_training.terms.robots import Robots
 from rpl_training.terms.terminations import arrived
 
 HOSTED_SIMULATOR = "rpl_training.simulator.hosted.adapter.HostedSimulator"

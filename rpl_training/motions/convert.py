@@ -9,9 +9,9 @@ import joblib
 import numpy as np
 
 from rpl_sim2sim.errors import InputError
-from rpl_training.env.joints import ARMS, describe_joints
 from rpl_training.motions import library
 from rpl_training.motions.library import Clip
+from rpl_training.ops.joints import ARMS, describe_joints
 from rpl_training.presets.robot import g1
 
 JOINTS = describe_joints(g1)

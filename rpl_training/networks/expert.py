@@ -8,8 +8,8 @@ from typing import Mapping, Sequence
 import torch
 from torch import nn
 
-from rpl_training.env.robots import HEIGHT_MAP_GROUP
 from rpl_training.networks.layers import Mlp, rounded
+from rpl_training.terms.robots import HEIGHT_MAP_GROUP
 
 ENCODER_CHANNELS = (8, 16)
 

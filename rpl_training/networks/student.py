@@ -6,7 +6,7 @@ import torch
 from torch import nn
 
 from rpl_sim2sim.policy.description import PolicyDescription
-from rpl_training.algorithms.config import StudentShape
+from rpl_training.config.learners import StudentShape
 from rpl_training.networks.layers import HalvingConvolution, LayerNorm, Linear, Mlp, rounded
 
 LOWER_ACTION_GAIN = 3.0

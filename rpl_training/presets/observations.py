@@ -54,5 +54,5 @@ _front_and_back = {"front": _on_torso((0.135, 0.06, 0.02), 0.0), "back": _on_tor
 _sides = {"left": _on_torso((-0.14, 0.14, 0.02), 90.0), "right": _on_torso((-0.14, -0.14, 0.02), -90.0)}
 RIGS = {1: {"down": _on_torso((0.16, 0.0, 0.1), 0.0, 90.0)}, 2: _front_and_back, 4: {**_front_and_back, **_sides}}
 """The cameras by name, for each number of them."""
-_depth = ObsTermCfg("rpl_training.depth.sensor:DepthCameras", params={"cameras": RIGS[2]})
+_depth = ObsTermCfg("rpl_training.terms.depth_sensor:DepthCameras", params={"cameras": RIGS[2]})
 student = replace(expert, groups={**_expert_groups, "sensors": ObsGroupCfg({"depth": _depth}, concatenate=False)})

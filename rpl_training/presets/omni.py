@@ -5,7 +5,7 @@ from dataclasses import replace
 from holosoma.config_types.curriculum import CurriculumTermCfg
 from holosoma.config_types.experiment import ExperimentConfig
 
-from rpl_training import defaults
+from rpl_training.config import defaults
 from rpl_training.presets import changes, experiments, observations, rewards
 
 SIDEWAYS_M_S = 0.75

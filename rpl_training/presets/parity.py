@@ -8,7 +8,7 @@ from typing import Any
 
 from holosoma.config_types.experiment import ExperimentConfig
 
-from rpl_training.algorithms.config import StudentShape
+from rpl_training.config.learners import StudentShape
 from rpl_training.presets import experiments, observations, parity_rewards
 from rpl_training.presets.changes import (
     with_depth,

@@ -11,7 +11,7 @@ from holosoma.config_types.randomization import RandomizationManagerCfg, Randomi
 from holosoma.config_types.termination import TerminationManagerCfg, TerminationTermCfg
 from holosoma.config_types.terrain import TerrainManagerCfg
 
-from rpl_training.terrain.config import BoxTerrainCfg
+from rpl_training.presets.terrain_term import BoxTerrainCfg
 
 _TERMS = "rpl_training.terms"
 

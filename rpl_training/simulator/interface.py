@@ -6,7 +6,7 @@ from typing import Any
 
 import torch
 
-from rpl_training.env.tensors import assign_where
+from rpl_training.ops.tensors import assign_where
 from rpl_training.terrain.kernels import Scene
 
 

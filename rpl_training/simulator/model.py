@@ -9,8 +9,8 @@ from holosoma.config_types.robot import RobotConfig
 from holosoma.utils.path import resolve_asset_path
 
 from rpl_sim2sim.course.boxes import Vector
-from rpl_sim2sim.sim.payload import add_payload_bodies
-from rpl_training.env.joints import describe_joints
+from rpl_sim2sim.robot.payload import add_payload_bodies
+from rpl_training.ops.joints import describe_joints
 
 CONTACT_SOLREF = (0.02, 1.0)
 CONTACT_SOLIMP = (0.9, 0.95, 0.001, 0.5, 2.0)

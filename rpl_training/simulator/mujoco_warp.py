@@ -11,7 +11,7 @@ import warp as wp
 from holosoma.simulator.base_simulator.base_simulator import BaseSimulator
 
 from rpl_sim2sim.errors import InputError
-from rpl_training.env.tensors import assign_where
+from rpl_training.ops.tensors import assign_where
 from rpl_training.simulator import kernels
 from rpl_training.simulator.interface import RobotSimulator
 from rpl_training.simulator.model import CAPSULES, CONTACT_SOLIMP, CONTACT_SOLREF, lean_spec

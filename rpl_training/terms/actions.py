@@ -5,8 +5,8 @@ from __future__ import annotations
 import torch
 from holosoma.managers.action.base import ActionTermBase
 
-from rpl_training.env.joints import LEGS
-from rpl_training.env.tensors import assign_where
+from rpl_training.ops.joints import LEGS
+from rpl_training.ops.tensors import assign_where
 
 
 class JointTargets(ActionTermBase):

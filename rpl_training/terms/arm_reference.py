@@ -9,10 +9,10 @@ import torch
 from holosoma.managers.command.base import CommandTermBase
 from scipy.interpolate import PchipInterpolator
 
-from rpl_training.env import mirror
-from rpl_training.env.joints import ARMS
-from rpl_training.env.tensors import assign_where, chance
 from rpl_training.motions import library
+from rpl_training.ops import mirror
+from rpl_training.ops.joints import ARMS
+from rpl_training.ops.tensors import assign_where, chance
 from rpl_training.terrain.tiles import Range
 
 LEFT_ARM_RANGES_RAD = np.array(

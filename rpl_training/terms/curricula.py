@@ -5,7 +5,7 @@ from __future__ import annotations
 import torch
 from holosoma.managers.curriculum.base import CurriculumTermBase
 
-from rpl_training.env.tensors import assign_where, uniform
+from rpl_training.ops.tensors import assign_where, uniform
 
 
 class TerrainLevels(CurriculumTermBase):

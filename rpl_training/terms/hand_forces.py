@@ -5,8 +5,8 @@ from __future__ import annotations
 import torch
 from holosoma.managers.command.base import CommandTermBase
 
-from rpl_training.env.joints import ARMS
-from rpl_training.env.tensors import assign_where, chance, rotate, uniform
+from rpl_training.ops.joints import ARMS
+from rpl_training.ops.tensors import assign_where, chance, rotate, uniform
 
 GRAVITY_M_S2 = 9.81
 

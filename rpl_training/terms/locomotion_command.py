@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import torch
 from holosoma.managers.command.base import CommandTermBase
 
-from rpl_sim2sim.inputs.steering import HEADING_GAIN_PER_S, MAX_YAW_RATE_RAD_S, follow_lane, turn_towards, wrap_angle
-from rpl_training.env.tensors import assign_where, chance, uniform
+from rpl_sim2sim.course.steering import HEADING_GAIN_PER_S, MAX_YAW_RATE_RAD_S, follow_lane, turn_towards, wrap_angle
+from rpl_training.ops.tensors import assign_where, chance, uniform
 from rpl_training.terrain.tiles import Range
 
 STRIDE_S = 0.8

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 import torch
 
-from rpl_training.env.joints import ARMS, WAIST
-from rpl_training.env.mirror import heights, joints, mirrored, signs, swapped_sides
-from rpl_training.env.tensors import rotate_inverse
+from rpl_training.ops.joints import ARMS, WAIST
+from rpl_training.ops.mirror import heights, joints, mirrored, signs, swapped_sides
+from rpl_training.ops.tensors import rotate_inverse
 
 if TYPE_CHECKING:
     from rpl_training.env.task import LocoManipulation

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 import torch
 from holosoma.managers.reward.base import RewardTermBase
 
-from rpl_sim2sim.inputs.steering import wrap_angle
-from rpl_training.env.joints import ARMS, PARTS, WAIST
-from rpl_training.env.tensors import assign_where, gravity_direction, rotate_inverse, turn_between, yaw_of
+from rpl_sim2sim.course.steering import wrap_angle
+from rpl_training.ops.joints import ARMS, PARTS, WAIST
+from rpl_training.ops.tensors import assign_where, gravity_direction, rotate_inverse, turn_between, yaw_of
 from rpl_training.terms.rewards import foot_slip
 
 if TYPE_CHECKING:

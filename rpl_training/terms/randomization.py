@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import torch
 
-from rpl_training.env.tensors import assign_where, chance, uniform
+from rpl_training.ops.tensors import assign_where, chance, uniform
 from rpl_training.terrain.tiles import START_LENGTH_M, Range
 
 if TYPE_CHECKING:

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 import torch
 
-from rpl_training.env.joints import ARMS, LOWER_BODY, PARTS, WAIST
-from rpl_training.env.robots import FOOT_SCAN_LINE, SOLE_DEPTH_M
-from rpl_training.env.tensors import gravity_direction
+from rpl_training.ops.joints import ARMS, LOWER_BODY, PARTS, WAIST
+from rpl_training.ops.tensors import gravity_direction
+from rpl_training.terms.robots import FOOT_SCAN_LINE, SOLE_DEPTH_M
 
 if TYPE_CHECKING:
     from rpl_training.env.task import LocoManipulation

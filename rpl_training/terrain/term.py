@@ -10,8 +10,8 @@ from holosoma.managers.utils import resolve_callable
 from scipy.ndimage import minimum_filter1d
 
 from rpl_sim2sim.errors import InputError
-from rpl_training.env.tensors import assign_where
-from rpl_training.terrain.config import BoxTerrainCfg
+from rpl_training.ops.tensors import assign_where
+from rpl_training.presets.terrain_term import BoxTerrainCfg
 from rpl_training.terrain.scene import upload_tiles
 from rpl_training.terrain.tiles import KINDS, TileFactory
 

@@ -13,7 +13,8 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 import rpl_training
 from rpl_sim2sim.policy.network import Network
-from rpl_training.algorithms import files, teachers
+from rpl_training.algorithms import teachers
+from rpl_training.ops import files
 from rpl_training.terrain.tiles import OBSTACLE_KINDS
 
 TRAIN = "rpl_training.cli"

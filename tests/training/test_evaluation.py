@@ -8,7 +8,7 @@ from support import run
 
 from rpl_sim2sim.assets import STUDENT
 from rpl_training.algorithms.teachers import SHIPPED_DIR
-from rpl_training.evaluation.statistics import paper_mean_level, wilson_interval
+from rpl_training.workflows.evaluation.statistics import paper_mean_level, wilson_interval
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 from types import SimpleNamespace
 
-from rpl_training.env import graphs
+from rpl_training.ops import graphs
 
 
 def test_a_second_task_leaves_warp_its_wrapper_of_the_stream(monkeypatch):

@@ -13,14 +13,15 @@ from training_support import crossings_by_shipped_teachers, make_env, small
 
 from rpl_sim2sim.errors import InputError
 from rpl_sim2sim.policy.network import Network
-from rpl_training.algorithms import files, teachers
+from rpl_training.algorithms import teachers
 from rpl_training.algorithms.actor_critic import estimate_advantages
 from rpl_training.algorithms.optimiser import GuardedAdam
 from rpl_training.networks.expert import SmallMapConvolution
 from rpl_training.networks.student import Block
-from rpl_training.pipeline import build_trainer
+from rpl_training.ops import files
 from rpl_training.presets import experiments
 from rpl_training.terrain.tiles import OBSTACLE_KINDS
+from rpl_training.workflows.pipeline import build_trainer
 
 
 def trainer_for(preset, folder, iterations, **settings):

@@ -7,9 +7,9 @@ from support import run
 from training_support import make_env, small
 
 from rpl_sim2sim.errors import InputError
-from rpl_training.env.joints import ARMS
 from rpl_training.motions import library
 from rpl_training.motions.convert import JOINTS, convert
+from rpl_training.ops.joints import ARMS
 from rpl_training.presets.changes import with_params
 
 NAMES = [joint.name for joint in JOINTS]

@@ -11,9 +11,8 @@ from training_support import HostTraffic, crossings_by_shipped_teachers, everyon
 
 from rpl_sim2sim.course.sections import Site
 from rpl_sim2sim.errors import InputError
-from rpl_training.algorithms import files, teachers
-from rpl_training.evaluation.episodes import Sample
-from rpl_training.pipeline import Run, build_trainer
+from rpl_training.algorithms import teachers
+from rpl_training.ops import files
 from rpl_training.presets import experiments, omni, task
 from rpl_training.presets.changes import (
     with_depth,
@@ -24,10 +23,12 @@ from rpl_training.presets.changes import (
     with_tile_ranges,
 )
 from rpl_training.presets.observations import RIGS
-from rpl_training.studies import arms, runner
 from rpl_training.terms.curricula import RandomLevels
 from rpl_training.terms.rewards import near_miss, planar_speed, uneven_load
 from rpl_training.terrain.tiles import OBSTACLE_KINDS, START_LENGTH_M, StoneField
+from rpl_training.workflows.evaluation.episodes import Sample
+from rpl_training.workflows.pipeline import Run, build_trainer
+from rpl_training.workflows.studies import arms, runner
 
 
 def test_lanes_are_crossed_at_any_heading_within_the_command_ranges():
@@ -157,7 +158,7 @@ def test_a_study_resumes_and_keeps_its_budget(tmp_path, monkeypatch):
     study = replace(whole, arms={name: whole.arms[name] for name in ("omnidirectional-experts", "omnidirectional-1")})
     job = (Run(tmp_path, "cpu", num_envs=8, iterations=1), runner.Minutes(), Sample(1, 2, 0))
     runner.run_study("cameras", replace(study, arms=dict(list(study.arms.items())[:1])), *job)
-    monkeypatch.setattr("rpl_training.pipeline.train_experts", lambda *_: pytest.fail("trained again"))
+    monkeypatch.setattr("rpl_training.workflows.pipeline.train_experts", lambda *_: pytest.fail("trained again"))
     runner.run_study("cameras", study, *job)
     experts, student = json.loads((tmp_path / "cameras.json").read_text())["arms"].values()
     assert list(experts["tests"]["as trained"]["stones"]["directions"]) == ["forward", "backward", "left", "right"]

@@ -9,11 +9,11 @@ from scipy.spatial.transform import Rotation
 from support import quat_wxyz
 from training_support import HostTraffic, everyone, make_env, small, step
 
-from rpl_training.env.joints import ARMS
-from rpl_training.pipeline import build_trainer
+from rpl_training.ops.joints import ARMS
 from rpl_training.presets import parity
 from rpl_training.presets.changes import with_learner
 from rpl_training.terrain.tiles import START_LENGTH_M
+from rpl_training.workflows.pipeline import build_trainer
 
 
 @pytest.fixture(scope="module")

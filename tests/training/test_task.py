@@ -12,14 +12,14 @@ from rpl_sim2sim.errors import InputError
 from rpl_sim2sim.inputs.operator import Intent
 from rpl_sim2sim.policy.observation import ProprioceptionHistory
 from rpl_sim2sim.transport.messages import RobotState
-from rpl_training import export
-from rpl_training.env import mirror
-from rpl_training.env.joints import ARMS
-from rpl_training.pipeline import build_trainer
+from rpl_training.networks import export
+from rpl_training.ops import mirror
+from rpl_training.ops.joints import ARMS
 from rpl_training.presets import experiments, omni, task
 from rpl_training.terms import rewards
 from rpl_training.terrain.scene import upload_tiles
 from rpl_training.terrain.tiles import START_LENGTH_M
+from rpl_training.workflows.pipeline import build_trainer
 
 
 def test_training_and_deployment_build_equal_observations(seeing_env):

@@ -8,7 +8,7 @@ from training_support import everyone, make_env, scatter, small, with_tile
 
 from rpl_sim2sim.course.sections import Slope, Stairs, Stones
 from rpl_sim2sim.errors import InputError
-from rpl_training.env.robots import SCAN_DEPTH_M
+from rpl_training.terms.robots import SCAN_DEPTH_M
 from rpl_training.terrain.tiles import KINDS, TileFactory, TileRanges
 
 

@@ -13,8 +13,8 @@ import warp as wp
 from holosoma.utils.helpers import get_class
 
 from rpl_sim2sim.errors import InputError
-from rpl_training.env.joints import describe_joints
-from rpl_training.env.tensors import assign_where, rotate, rotate_inverse
+from rpl_training.ops.joints import describe_joints
+from rpl_training.ops.tensors import assign_where, rotate, rotate_inverse
 from rpl_training.simulator.hosted import kernels
 from rpl_training.simulator.hosted.ground import Ground
 from rpl_training.simulator.hosted.skeleton import Skeleton

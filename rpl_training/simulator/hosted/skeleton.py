@@ -7,7 +7,7 @@ import numpy as np
 import warp as wp
 
 from rpl_sim2sim.assets import G1_MODEL
-from rpl_sim2sim.sim.payload import EMPTY_MASS_KG, PAYLOAD_BODIES, PAYLOAD_SITES
+from rpl_sim2sim.robot.payload import EMPTY_MASS_KG, PAYLOAD_BODIES, PAYLOAD_SITES
 from rpl_training.simulator.hosted import kernels
 
 

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Tuple
 import numpy as np
 import torch
 
-from rpl_sim2sim.sim.payload import PAYLOAD_BODIES
-from rpl_training.env.joints import LEGS
-from rpl_training.env.tensors import assign_where, gravity_direction, into_heading, yaw_of
+from rpl_sim2sim.robot.payload import PAYLOAD_BODIES
+from rpl_training.ops.joints import LEGS
+from rpl_training.ops.tensors import assign_where, gravity_direction, into_heading, yaw_of
 from rpl_training.terrain.scene import HeightProbes, grid_m
 
 if TYPE_CHECKING:

@@ -9,6 +9,8 @@ CENTRING_GAIN_PER_S = 1.0
 MAX_CENTRING_SPEED_M_S = 0.3
 HEADING_GAIN_PER_S = 1.5
 MAX_YAW_RATE_RAD_S = 1.0
+FACING_RAD = {"forward": 0.0, "backward": math.pi, "left": -math.pi / 2, "right": math.pi / 2}
+"""Where the robot faces while it travels along +x in each direction of its own."""
 
 
 def wrap_angle(angle_rad: Any) -> Any:

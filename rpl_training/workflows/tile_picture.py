@@ -9,11 +9,11 @@ import torch
 from holosoma.config_types.experiment import ExperimentConfig
 from matplotlib.figure import Figure
 
-from rpl_training.pipeline import build_task
+from rpl_training.ops.ranks import pick_device
 from rpl_training.presets.changes import with_terrain, with_training
-from rpl_training.ranks import pick_device
 from rpl_training.terrain.scene import HeightProbes, grid_m
 from rpl_training.terrain.tiles import START_LENGTH_M
+from rpl_training.workflows.pipeline import build_task
 
 BEFORE_OBSTACLE_M = 0.3
 MAP_X_M, MAP_Y_M = np.arange(-1.5, 5.5, 0.02), np.arange(-1.2, 1.2, 0.02)

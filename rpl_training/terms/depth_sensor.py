@@ -11,7 +11,7 @@ from holosoma.managers.observation.base import ObservationTermBase
 
 from rpl_sim2sim.policy.depth import Camera, DepthFormat
 from rpl_training.depth.renderer import DepthRenderer
-from rpl_training.env.tensors import assign_where, uniform
+from rpl_training.ops.tensors import assign_where, uniform
 from rpl_training.terrain.tiles import Range
 
 

@@ -11,18 +11,19 @@ import torch
 from holosoma.config_types.curriculum import CurriculumManagerCfg
 from holosoma.config_types.reward import RewardManagerCfg
 
-from rpl_sim2sim.inputs.autopilot import FACING_RAD
+from rpl_sim2sim.course.steering import FACING_RAD
 from rpl_sim2sim.policy.description import PolicyDescription
 from rpl_sim2sim.policy.network import Network
-from rpl_training import export
-from rpl_training.algorithms import files, teachers
+from rpl_training.algorithms import teachers
 from rpl_training.env.task import LocoManipulation
-from rpl_training.evaluation.statistics import paper_mean_level, wilson_interval
-from rpl_training.pipeline import build_task
+from rpl_training.networks import export
+from rpl_training.ops import files
 from rpl_training.presets.changes import with_depth, with_params, with_terrain, with_training
 from rpl_training.presets.families import Family
 from rpl_training.terms.locomotion_command import LocomotionSettings
 from rpl_training.terrain.tiles import OBSTACLE_KINDS
+from rpl_training.workflows.evaluation.statistics import paper_mean_level, wilson_interval
+from rpl_training.workflows.pipeline import build_task
 
 FORMAT_VERSION = 1
 STEPS_PER_CHECK = 20

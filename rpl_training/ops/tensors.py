@@ -6,7 +6,7 @@ from typing import Sequence
 
 import torch
 
-from rpl_sim2sim.rotations import down_in_body, heading_yx
+from rpl_sim2sim.robot.rotations import down_in_body, heading_yx
 
 
 def assign_where(target: torch.Tensor, mask: torch.Tensor, value: torch.Tensor | float) -> None:

@@ -16,9 +16,11 @@ from holosoma.utils.helpers import get_class
 from holosoma.utils.simulator_config import set_simulator_type
 
 from rpl_sim2sim.errors import InputError
-from rpl_training import defaults, export, ranks
-from rpl_training.algorithms import files, teachers
+from rpl_training.algorithms import teachers
 from rpl_training.algorithms.trainer import Counters
+from rpl_training.config import defaults
+from rpl_training.networks import export
+from rpl_training.ops import files, ranks
 from rpl_training.presets.changes import with_learner, with_training
 from rpl_training.presets.families import Family
 from rpl_training.presets.task import TEACHER_TERRAIN

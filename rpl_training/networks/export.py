@@ -12,10 +12,10 @@ import torch
 
 from rpl_sim2sim.errors import InputError
 from rpl_sim2sim.policy.description import INPUT_NAMES, METADATA_KEY, OUTPUT_NAME, ObservationTerm, PolicyDescription
-from rpl_training.algorithms import files
-from rpl_training.algorithms.config import StudentShape
-from rpl_training.env.joints import ARMS, WAIST
+from rpl_training.config.learners import StudentShape
 from rpl_training.networks.student import Student
+from rpl_training.ops import files
+from rpl_training.ops.joints import ARMS, WAIST
 
 if TYPE_CHECKING:
     from rpl_training.env.task import LocoManipulation

@@ -10,11 +10,13 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from rpl_sim2sim.errors import InputError
-from rpl_training import defaults, pipeline, ranks
-from rpl_training.algorithms import files, teachers
-from rpl_training.evaluation import curves, episodes, report
-from rpl_training.studies.arms import Study
+from rpl_training.algorithms import teachers
+from rpl_training.config import defaults
+from rpl_training.ops import files, ranks
 from rpl_training.terrain.tiles import OBSTACLE_KINDS
+from rpl_training.workflows import curves, pipeline
+from rpl_training.workflows.evaluation import episodes, report
+from rpl_training.workflows.studies.arms import Study
 
 FORMAT_VERSION = 1
 

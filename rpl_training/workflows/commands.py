@@ -13,8 +13,8 @@ from rpl_sim2sim.errors import InputError
 from rpl_sim2sim.locks import lock_folder
 
 if TYPE_CHECKING:
-    from rpl_training.pipeline import Run
     from rpl_training.presets.families import Family
+    from rpl_training.workflows.pipeline import Run
 
 CPU_NOTICE = """\
 No CUDA GPU was found, so this runs on the CPU at several hundred steps a second.
@@ -36,7 +36,8 @@ def _family(options: Namespace) -> Family:
 
 @contextmanager
 def _locked_run(options: Namespace) -> Iterator[Run]:
-    from rpl_training import pipeline, ranks
+    from rpl_training.ops import ranks
+    from rpl_training.workflows import pipeline
 
     with ranks.joined() as device, ExitStack() as stack:
         if device == "cpu":
@@ -58,7 +59,8 @@ def _episodes(options: Namespace, device: str) -> int:
 
 
 def train(options: Namespace) -> None:
-    from rpl_training import defaults, pipeline
+    from rpl_training.config import defaults
+    from rpl_training.workflows import pipeline
 
     family = _family(options)
     with _locked_run(options) as run:
@@ -72,8 +74,8 @@ def train(options: Namespace) -> None:
 
 
 def export(options: Namespace) -> None:
-    from rpl_training.algorithms.files import CHECKPOINT_NAME
-    from rpl_training.export import FILE_NAME, export_student
+    from rpl_training.networks.export import FILE_NAME, export_student
+    from rpl_training.ops.files import CHECKPOINT_NAME
 
     checkpoint = options.checkpoint or options.run / "student" / CHECKPOINT_NAME
     output = options.output or checkpoint.with_name(FILE_NAME)
@@ -83,8 +85,8 @@ def export(options: Namespace) -> None:
 
 
 def evaluate(options: Namespace) -> None:
-    from rpl_training.evaluation import episodes, report
-    from rpl_training.ranks import pick_device
+    from rpl_training.ops.ranks import pick_device
+    from rpl_training.workflows.evaluation import episodes, report
 
     device = pick_device()
     options.output.mkdir(parents=True, exist_ok=True)
@@ -101,8 +103,8 @@ def evaluate(options: Namespace) -> None:
 
 
 def study(options: Namespace) -> None:
-    from rpl_training.evaluation.episodes import Sample
-    from rpl_training.studies import arms, runner
+    from rpl_training.workflows.evaluation.episodes import Sample
+    from rpl_training.workflows.studies import arms, runner
 
     with _locked_run(options) as run:
         given = {stage: getattr(options, f"{stage}_minutes") for stage in ("base", "fork", "student")}
@@ -112,13 +114,13 @@ def study(options: Namespace) -> None:
 
 
 def curves(options: Namespace) -> None:
-    from rpl_training.evaluation.curves import write_curves
+    from rpl_training.workflows.curves import write_curves
 
     print("Wrote {} and {}".format(*write_curves(options.run)))
 
 
 def terrain(options: Namespace) -> None:
-    from rpl_training.terrain.picture import draw_tile
+    from rpl_training.workflows.tile_picture import draw_tile
 
     _require_suffix(options.output, ".png")
     draw_tile(_family(options).student, options.kind, options.level, options.seed, options.output)

@@ -7,7 +7,7 @@ from typing import Optional, Tuple
 from holosoma.config_types.algo import DistillationAlgoConfig, PPOAlgoConfig
 from pydantic.dataclasses import dataclass
 
-from rpl_training.defaults import BASE_MINUTES, STUDENT_MINUTES
+from rpl_training.config.defaults import BASE_MINUTES, STUDENT_MINUTES
 
 HIDDEN_SIZES = (512, 256, 256, 128)
 

@@ -1,0 +1,1 @@
+"""The G1: its motors, state and carried loads."""

@@ -1,0 +1,1 @@
+"""Tensor, graph, rank and file helpers that every later layer uses."""
