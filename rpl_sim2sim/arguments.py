@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import argparse
 import math
-import sys
 from typing import Callable, Sequence
 
-from rpl_sim2sim.errors import InputError, LinkError
+from rpl_sim2sim.errors import exit_status
 
 
 def number(kind: type, low: float, high: float = math.inf) -> Callable[[str], float]:
@@ -28,14 +27,4 @@ def run_command(
     parser: argparse.ArgumentParser, action: Callable[[argparse.Namespace], None], argv: Sequence[str] | None
 ) -> int:
     options = parser.parse_args(argv)
-    try:
-        if sys.version_info < (3, 11):
-            raise InputError("MuJoCo 4.2 needs Python 3.11 or newer")
-        action(options)
-    except (InputError, OSError, LinkError) as error:
-        print(f"{parser.prog}: error: {error}", file=sys.stderr)
-        return 1 if isinstance(error, LinkError) else 2
-    except KeyboardInterrupt:
-        print(f"{parser.prog}: stopped", file=sys.stderr)
-        return 130
-    return 0
+    return exit_status(parser.prog, lambda: action(options))
