@@ -216,8 +216,10 @@ def _course(options: argparse.Namespace) -> None:
     from rpl_sim2sim.plots import draw_course
 
     draw_course(course, output)
-    rise_m = course.joints_z_m[-1]
-    print(f"{output}: {len(course.sections)} sections, {course.joints_x_m[-1]:.2f} m long, ending {rise_m:+.2f} m up")
+    rise_m = course.boundaries_z_m[-1]
+    print(
+        f"{output}: {len(course.sections)} sections, {course.boundaries_x_m[-1]:.2f} m long, ending {rise_m:+.2f} m up"
+    )
 
 
 def _plot(options: argparse.Namespace) -> None:

@@ -19,7 +19,7 @@ LABELLED_SECTIONS = 40
 
 
 def draw_course(course: Course, path: Path) -> None:
-    length_m, base_z_m = course.joints_x_m[-1], min(course.joints_z_m) - 0.4
+    length_m, base_z_m = course.boundaries_x_m[-1], min(course.boundaries_z_m) - 0.4
     figure = Figure(figsize=(float(np.clip(length_m * 0.7, 8, 40)), 5), layout="constrained")
     side = figure.add_subplot(2, 1, 1, ylabel="z (m)", aspect="equal")
     top = figure.add_subplot(2, 1, 2, xlabel="x (m)", ylabel="y (m)", aspect="equal", sharex=side)
@@ -31,9 +31,9 @@ def draw_course(course: Course, path: Path) -> None:
         side.fill(*outline_m, **WOOD)
         top.fill(outline_m[0, [3, 2, 2, 3]], y_m + half_y_m * square[1], **WOOD)
     for index, section in enumerate(course.sections[:LABELLED_SECTIONS]):
-        place = (course.middle_x_m(index), max(course.joints_z_m) + 0.15)
+        place = (course.middle_x_m(index), max(course.boundaries_z_m) + 0.15)
         side.annotate(f"{index + 1}\n{section.kind}", place, ha="center", fontsize=8)
-    side.set_ylim(base_z_m, max(course.joints_z_m) + 0.9)
+    side.set_ylim(base_z_m, max(course.boundaries_z_m) + 0.9)
     figure.savefig(path, dpi=110, format="png", bbox_inches="tight")
 
 

@@ -12,7 +12,7 @@ from rpl_sim2sim.course.sections import Course, Flat
 from rpl_sim2sim.inputs.operator import HEIGHT, VELOCITY, WAIST, Input
 from rpl_sim2sim.policy.controller import RAMP_S, Controller
 from rpl_sim2sim.policy.network import Network
-from rpl_sim2sim.sim.cameras import DepthCameras
+from rpl_sim2sim.sim.cameras import RayCameras
 from rpl_sim2sim.sim.conditions import Conditions
 from rpl_sim2sim.sim.world import TIMESTEP_S, World
 from rpl_sim2sim.transport.messages import Button, MotorCommand, Remote
@@ -29,7 +29,7 @@ class Subject:
         network = Network(policy)
         self.description = description = network.description
         self._world = world = World(Course(20.0, (Flat(40.0), Flat(1.0))), Conditions(payload_kg=2.0))
-        cameras = DepthCameras(world.model, description.cameras, description.depth)
+        cameras = RayCameras(world.model, description.cameras, description.depth)
         self._controller = Controller(network, lambda: cameras.render(world.data.qpos), say=lambda _: None)
         world.hang(20.0, 0.0, 0.0, description.joints)
         self.follow(0.1)

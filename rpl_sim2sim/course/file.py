@@ -72,8 +72,8 @@ def _course(table: dict[str, Any]) -> Course:
     if not isinstance(sections[0], Flat) or sections[0].length < MIN_START_LENGTH_M:
         raise InputError(f"section 1: the robot starts here, so it must be flat and {MIN_START_LENGTH_M} m or longer")
     course = Course(_number("width", table["width"]), tuple(sections))
-    if course.joints_x_m[-1] > MAX_LENGTH_M:
-        raise InputError(f"{course.joints_x_m[-1]:.0f} m long; the limit is {MAX_LENGTH_M:.0f} m")
+    if course.boundaries_x_m[-1] > MAX_LENGTH_M:
+        raise InputError(f"{course.boundaries_x_m[-1]:.0f} m long; the limit is {MAX_LENGTH_M:.0f} m")
     if len(course.boxes(base_z_m=0.0)) > MAX_BOXES:
         raise InputError(f"more than the limit of {MAX_BOXES} flats, slopes, steps and stones")
     return course

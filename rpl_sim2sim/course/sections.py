@@ -138,27 +138,27 @@ class Course:
     sections: tuple[Section, ...]
 
     @cached_property
-    def joints_x_m(self) -> list[float]:
+    def boundaries_x_m(self) -> list[float]:
         """Where each section starts, and where the last one ends."""
         return np.cumsum([0.0] + [section.length for section in self.sections]).tolist()
 
     @cached_property
-    def joints_z_m(self) -> list[float]:
+    def boundaries_z_m(self) -> list[float]:
         return np.cumsum([0.0] + [float(s.height_m(np.array(s.length))) for s in self.sections]).tolist()
 
     def middle_x_m(self, section_index: int) -> float:
-        return self.joints_x_m[:-1][section_index] + self.sections[section_index].length / 2
+        return self.boundaries_x_m[:-1][section_index] + self.sections[section_index].length / 2
 
     def section_index(self, x_m: float) -> int:
         """The section at `x_m`; the first and the last count as endless."""
-        return bisect_right(self.joints_x_m, x_m, 1, len(self.sections)) - 1
+        return bisect_right(self.boundaries_x_m, x_m, 1, len(self.sections)) - 1
 
     def height_m(self, x_m: np.ndarray) -> np.ndarray:
         """The height of the walking surface, continued across gaps and past both ends."""
         height_m = np.zeros_like(x_m)
         # The fall check asks at every step, so a long course must not cost more.
         met = slice(self.section_index(np.min(x_m)), self.section_index(np.max(x_m)) + 1)
-        for section, start_m, start_z_m in zip(self.sections[met], self.joints_x_m[met], self.joints_z_m[met]):
+        for section, start_m, start_z_m in zip(self.sections[met], self.boundaries_x_m[met], self.boundaries_z_m[met]):
             along_m = np.clip(x_m - start_m, 0.0, section.length)
             height_m = np.where(x_m >= start_m, start_z_m + section.height_m(along_m), height_m)
         return height_m
@@ -166,14 +166,14 @@ class Course:
     def has_stones(self, x_m: np.ndarray, margin_m: float = 0.0) -> np.ndarray:
         """Whether each point is within `margin_m` of a section of stones."""
         near = np.zeros_like(x_m, dtype=bool)
-        for section, start_m in zip(self.sections, self.joints_x_m):
+        for section, start_m in zip(self.sections, self.boundaries_x_m):
             if isinstance(section, Stones):
                 near |= (x_m >= start_m - margin_m) & (x_m <= start_m + section.length + margin_m)
         return near
 
     def boxes(self, base_z_m: float) -> list[Box]:
         boxes = []
-        for index, (section, x_m, z_m) in enumerate(zip(self.sections, self.joints_x_m, self.joints_z_m)):
+        for index, (section, x_m, z_m) in enumerate(zip(self.sections, self.boundaries_x_m, self.boundaries_z_m)):
             neighbours = self.sections[max(index - 1, 0) : index + 2]
             between_flats = all(isinstance(other, Flat) for other in neighbours[::2])
             boxes += section.boxes(Site(x_m, z_m, self.width, base_z_m, between_flats))

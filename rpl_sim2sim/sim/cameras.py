@@ -12,7 +12,7 @@ from rpl_sim2sim.policy.depth import Camera, DepthFormat
 from rpl_sim2sim.sim.rays import cast, pixel_rays
 
 
-class DepthCameras:
+class RayCameras:
     """Each camera has a thread and a copy of the pose of its own, so physics can go on meanwhile."""
 
     def __init__(self, model: mujoco.MjModel, cameras: Sequence[Camera], format: DepthFormat) -> None:

@@ -85,7 +85,7 @@ class GaitMeter:
             self._highest_m[leg], self._last_stood_s[leg] = 0.0, now_s
         elif isinstance(course.sections[index], Flat) and inside_m > LEVEL_GROUND_M:
             lowest_m = (self._world.data.geom_xpos[sole, 2] - self._world.model.geom_size[sole, 0]).min()
-            self._highest_m[leg] = np.maximum(self._highest_m[leg], lowest_m - course.joints_z_m[index])
+            self._highest_m[leg] = np.maximum(self._highest_m[leg], lowest_m - course.boundaries_z_m[index])
         else:
             # NaN lasts until touchdown, so a swing that is partly elsewhere does not count.
             self._highest_m[leg] = np.nan

@@ -10,7 +10,7 @@ import numpy as np
 
 from rpl_sim2sim.errors import LinkError
 from rpl_sim2sim.policy.description import PolicyDescription
-from rpl_sim2sim.sim.cameras import DepthCameras
+from rpl_sim2sim.sim.cameras import RayCameras
 from rpl_sim2sim.sim.world import TIMESTEP_S, World
 from rpl_sim2sim.transport.channel import Channel
 from rpl_sim2sim.transport.far import FarLink
@@ -33,7 +33,7 @@ class SimulatedRobot:
         self._frames = DepthFrames(channel, description.depth_shape)
         error_deg = world.conditions.camera_error_deg
         mounted = [replace(camera, pitch_down_deg=camera.pitch_down_deg + error_deg) for camera in description.cameras]
-        self._cameras = None if world.conditions.blind else DepthCameras(world.model, mounted, description.depth)
+        self._cameras = None if world.conditions.blind else RayCameras(world.model, mounted, description.depth)
         self._physics_steps = round(description.control_period_s / TIMESTEP_S)
         self._control_steps = 0
 

@@ -52,7 +52,7 @@ class World:
         self.after_step: Callable[[], None] | None = None
         spec = mujoco.MjSpec.from_file(str(G1_MODEL))
         add_payload_bodies(spec, conditions.payload_kg / 2)
-        add_terrain(spec, course.boxes(min(course.joints_z_m) - COURSE_DEPTH_M), conditions.friction)
+        add_terrain(spec, course.boxes(min(course.boundaries_z_m) - COURSE_DEPTH_M), conditions.friction)
         spec.worldbody.add_light(dir=[0.3, 0.4, -1], type=mujoco.mjtLightType.mjLIGHT_DIRECTIONAL, castshadow=False)
         sky = {"type": mujoco.mjtTexture.mjTEXTURE_SKYBOX, "builtin": mujoco.mjtBuiltin.mjBUILTIN_FLAT}
         spec.add_texture(name="sky", rgb1=SKY_RGB, rgb2=SKY_RGB, width=8, height=48, **sky)

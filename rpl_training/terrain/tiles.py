@@ -112,18 +112,18 @@ class TileFactory:
         width_m = math.exp(rng.uniform(*np.log(ranges.width_m)))
         course = Course(width_m, (*sections, Flat(END_LENGTH_M)))
 
-        floor_z_m = min(course.joints_z_m) - rng.uniform(*ranges.pit_depth_m)
-        floor = block((-5.0, course.joints_x_m[-1] + 5.0), (-8.0, 8.0), (floor_z_m - 1.0, floor_z_m))
+        floor_z_m = min(course.boundaries_z_m) - rng.uniform(*ranges.pit_depth_m)
+        floor = block((-5.0, course.boundaries_x_m[-1] + 5.0), (-8.0, 8.0), (floor_z_m - 1.0, floor_z_m))
         boxes = [*course.boxes(floor_z_m), floor]
         steepest_slope = 0.0
-        for section, start_m in zip(course.sections, course.joints_x_m):
+        for section, start_m in zip(course.sections, course.boundaries_x_m):
             if isinstance(section, Slope):
                 incline_rad = math.radians(section.angle)
                 steepest_slope = max(steepest_slope, abs(math.tan(incline_rad)))
                 if rng.random() < ranges.rough_share:
                     span_m = (start_m + 0.25, start_m + section.length - 0.25)
                     boxes += self._bumps(course, span_m, 0.6, incline_rad, difficulty)
-        return Tile(course, boxes, course.joints_x_m[-2] + GOAL_PAST_OBSTACLE_M, steepest_slope)
+        return Tile(course, boxes, course.boundaries_x_m[-2] + GOAL_PAST_OBSTACLE_M, steepest_slope)
 
     def _obstacle(self, kind: str, difficulty: float, length_m: float) -> Section:
         ranges, rng = self._ranges, self._rng

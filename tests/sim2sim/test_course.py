@@ -56,9 +56,9 @@ def test_the_boxes_of_a_random_course_have_its_height_profile(seed):
         *(Flat(rng.uniform(0.2, 1)) for _ in range(2)),
     ]
     course = Course(1.0, (Flat(1.0), *(pool[i] for i in rng.permutation(len(pool)))))
-    world, x_m = World(course), rng.uniform(0, course.joints_x_m[-1], 300)
+    world, x_m = World(course), rng.uniform(0, course.boundaries_x_m[-1], 300)
     # The thin end of a ramp may jut out by this much.
-    x_m = x_m[np.abs(x_m[:, None] - course.joints_x_m).min(axis=1) > 0.015]
+    x_m = x_m[np.abs(x_m[:, None] - course.boundaries_x_m).min(axis=1) > 0.015]
     assert [surface_m(world, x, 0.3) for x in x_m] == course.height_m(x_m).tolist()
 
 

@@ -13,7 +13,7 @@ from rpl_sim2sim.errors import InputError
 from rpl_sim2sim.hardware.publisher import Crop
 from rpl_sim2sim.hardware.sources import Intrinsics
 from rpl_sim2sim.policy.network import Network
-from rpl_sim2sim.sim.cameras import DepthCameras
+from rpl_sim2sim.sim.cameras import RayCameras
 from rpl_sim2sim.sim.world import World
 from rpl_sim2sim.transport.channel import claim_free_channel
 from rpl_sim2sim.transport.frames import DepthFrames
@@ -65,7 +65,7 @@ def test_a_wider_cameras_frames_are_published_as_the_trained_camera_sees_them(ch
     world.hang(1.7, 0.1, 0.3, DESCRIPTION.joints)
     wide = type(FORMAT)(camera_size=(720, 1280), horizontal_fov_deg=110.0)
     trained_m, wide_m = (
-        DepthCameras(world.model, DESCRIPTION.cameras, f).render(world.data.qpos) for f in (FORMAT, wide)
+        RayCameras(world.model, DESCRIPTION.cameras, f).render(world.data.qpos) for f in (FORMAT, wide)
     )
     # Off centre, as real lenses are.
     intrinsics = (wide.focal_length_px(), wide.focal_length_px(), 639.5 - 20, 359.5 - 10)

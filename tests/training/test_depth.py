@@ -7,7 +7,7 @@ from training_support import make_env, qpos_of, scatter, small, step, tile_of, w
 
 from rpl_sim2sim.policy.depth import DepthFormat
 from rpl_sim2sim.policy.observation import DepthHistory
-from rpl_sim2sim.sim.cameras import DepthCameras
+from rpl_sim2sim.sim.cameras import RayCameras
 from rpl_training.depth.renderer import DepthRenderer
 from rpl_training.presets import experiments
 from rpl_training.presets.changes import with_depth
@@ -33,7 +33,7 @@ def share_within_1_cm_of_native(env, renderer, cameras):
         spec = mujoco.MjSpec.from_file(resolve_path("@holosoma/data/robots/g1/g1_29dof.xml"))
         for pair in list(spec.pairs):
             spec.delete(pair)
-        native_m = DepthCameras(with_tile(spec, env, robot).compile(), cameras, FORMAT).render(qpos_of(env)[robot])
+        native_m = RayCameras(with_tile(spec, env, robot).compile(), cameras, FORMAT).render(qpos_of(env)[robot])
         shares.append(np.mean(np.abs(ours_m[robot] - native_m.clip(max=FORMAT.far_m)) < 0.01))
     return np.array(shares)
 
@@ -44,7 +44,7 @@ def test_depth_agrees_with_native_mujoco_on_every_terrain(seeing_env, sensor, ex
     qpos_of(seeing_env)[0, 7 + 15 : 7 + 19] = (0.2, 0.0, -0.5, 0.6)
     # Another stands at the very end of its tile, with one camera over the void.
     course = tile_of(seeing_env, 5).course
-    qpos_of(seeing_env)[5, :3] = (course.joints_x_m[-1], course.width / 2, course.joints_z_m[-1] + 0.78)
+    qpos_of(seeing_env)[5, :3] = (course.boundaries_x_m[-1], course.width / 2, course.boundaries_z_m[-1] + 0.78)
     seeing_env.simulator.forward_kinematics()
     assert exact.true_depth_m()[0, 0].min() < 0.07
     shares = share_within_1_cm_of_native(seeing_env, exact, sensor.cameras)
