@@ -15,12 +15,12 @@ from typing import Any
 import numpy as np
 
 from rpl_sim2sim.assets import COURSES_DIR, policy_path
+from rpl_sim2sim.control.controller import Controller, Mode
 from rpl_sim2sim.course.file import load_course
 from rpl_sim2sim.inputs.operator import Input
-from rpl_sim2sim.policy.controller import Controller, Mode
 from rpl_sim2sim.policy.network import Network
+from rpl_sim2sim.robot.remote import Button, Remote
 from rpl_sim2sim.sim.world import World
-from rpl_sim2sim.transport.messages import Button, Remote
 
 SIM2SIM, TRAIN = "rpl_sim2sim", "rpl_training.cli"
 

@@ -9,7 +9,7 @@ import mujoco
 import numpy as np
 
 from rpl_sim2sim.assets import G1_MODEL, policy_path
-from rpl_sim2sim.inputs.operator import HEIGHT, VELOCITY
+from rpl_sim2sim.policy.command import HEIGHT, VELOCITY
 from rpl_sim2sim.policy.network import Network
 from rpl_sim2sim.transport.channel import LOOPBACK, Channel
 from rpl_sim2sim.transport.targets import send_targets

@@ -8,14 +8,16 @@ from typing import Callable, Mapping, Sequence
 
 import numpy as np
 
+from rpl_sim2sim.control.controller import RAMP_S, Controller
 from rpl_sim2sim.course.sections import Course, Flat
-from rpl_sim2sim.inputs.operator import HEIGHT, VELOCITY, WAIST, Input
-from rpl_sim2sim.policy.controller import RAMP_S, Controller
+from rpl_sim2sim.inputs.operator import Input
+from rpl_sim2sim.policy.command import HEIGHT, VELOCITY, WAIST
 from rpl_sim2sim.policy.network import Network
+from rpl_sim2sim.robot.motors import MotorCommand
+from rpl_sim2sim.robot.remote import Button, Remote
 from rpl_sim2sim.sim.cameras import RayCameras
 from rpl_sim2sim.sim.conditions import Conditions
 from rpl_sim2sim.sim.world import TIMESTEP_S, World
-from rpl_sim2sim.transport.messages import Button, MotorCommand, Remote
 
 ARM_PERIODS_S = (5.0, 8.0)
 

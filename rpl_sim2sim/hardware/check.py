@@ -9,10 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from rpl_sim2sim.policy.description import PolicyDescription
+from rpl_sim2sim.robot.motors import MOTOR_JOINTS, ROBOT_VARIANT
 from rpl_sim2sim.transport.channel import Channel
 from rpl_sim2sim.transport.far import FarLink
+from rpl_sim2sim.transport.fingerprint import fingerprint
 from rpl_sim2sim.transport.frames import DepthFrames
-from rpl_sim2sim.transport.messages import MOTOR_JOINTS, ROBOT_VARIANT, fingerprint
 
 DISCOVERY_S = 3.0
 LISTENING_S = 2.0

@@ -9,7 +9,7 @@ import numpy as np
 from rpl_sim2sim.course.sections import Course
 from rpl_sim2sim.course.steering import FACING_RAD, follow_lane, turn_towards
 from rpl_sim2sim.inputs.operator import sticks_for
-from rpl_sim2sim.transport.messages import Remote
+from rpl_sim2sim.robot.remote import Remote
 
 
 def steer(course: Course, direction: str, speed_m_s: float, position_m: np.ndarray, yaw_rad: float) -> Remote:

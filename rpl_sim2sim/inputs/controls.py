@@ -10,8 +10,8 @@ from rpl_sim2sim.inputs.keyboard import Keyboard
 from rpl_sim2sim.inputs.operator import Input
 from rpl_sim2sim.inputs.pad import DEAD_ZONE, Pad
 from rpl_sim2sim.inputs.terminal import Terminal
+from rpl_sim2sim.robot.remote import Remote
 from rpl_sim2sim.transport.channel import Channel
-from rpl_sim2sim.transport.messages import Remote
 from rpl_sim2sim.transport.targets import TargetInbox
 from rpl_sim2sim.transport.timing import ChangeWatch
 

@@ -6,7 +6,7 @@ from typing import Iterable
 
 import numpy as np
 
-from rpl_sim2sim.transport.messages import Button, Remote
+from rpl_sim2sim.robot.remote import Button, Remote
 
 STICK_STEP = 0.1
 HOLD_STEPS = 4

@@ -7,13 +7,12 @@ from typing import Callable, Mapping
 
 import numpy as np
 
+from rpl_sim2sim.policy.command import HEIGHT, VELOCITY, WAIST, Intent
 from rpl_sim2sim.policy.description import PolicyDescription
-from rpl_sim2sim.transport.messages import Button, Remote
+from rpl_sim2sim.robot.remote import Button, Remote
 
 FULL_STICK = 1.0
 """In m/s, and in rad/s for turning."""
-VELOCITY = ("forward_m_s", "leftward_m_s", "yaw_rate_rad_s")
-HEIGHT, WAIST = "base_height_m", ("waist_yaw_rad", "waist_roll_rad", "waist_pitch_rad")
 HEIGHT_RATE_M_S, JOINT_RATE_RAD_S = 0.25, 1.2
 ADJUSTERS = {
     HEIGHT: (Button.UP, Button.DOWN),
@@ -28,23 +27,6 @@ ARM_POSES_RAD: dict[Button, dict[str, float]] = {
     Button.Y: {"shoulder_pitch": -1.2, "elbow": 0.3},
 }
 """Rest, carry, wide and raised, for the left arm. Other joints keep their default."""
-
-
-@dataclass
-class Intent:
-    walking: bool
-    velocity: np.ndarray
-    """Forward and leftward in m/s, then the yaw rate in rad/s."""
-    base_height_m: float
-    waist_rad: np.ndarray
-    arms_rad: np.ndarray
-
-    @classmethod
-    def at_rest(cls, description: PolicyDescription) -> Intent:
-        default_rad = {joint.name: joint.default_rad for joint in description.joints}
-        parts = (description.waist_joints, description.arm_joints)
-        waist, arms = (np.array([default_rad[name] for name in part]) for part in parts)
-        return cls(False, np.zeros(3), description.walking_height_m, waist, arms)
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ import math
 import os
 from typing import Any
 
-from rpl_sim2sim.transport.messages import Button, Remote
+from rpl_sim2sim.robot.remote import Button, Remote
 
 DEAD_ZONE = 0.15
 TRIGGER_DOWN, TRIGGER_UP = 0.6, 0.3

@@ -10,10 +10,10 @@ import onnxruntime
 
 from rpl_sim2sim.assets import POLICIES
 from rpl_sim2sim.errors import InputError
-from rpl_sim2sim.inputs.operator import HEIGHT, VELOCITY, WAIST
+from rpl_sim2sim.policy.command import HEIGHT, VELOCITY, WAIST
 from rpl_sim2sim.policy.description import INPUT_NAMES, METADATA_KEY, OUTPUT_NAME, PolicyDescription
 from rpl_sim2sim.policy.observation import TERMS
-from rpl_sim2sim.transport.messages import MOTOR_JOINTS
+from rpl_sim2sim.robot.motors import MOTOR_JOINTS
 
 MAX_FILE_BYTES = 256 << 20
 

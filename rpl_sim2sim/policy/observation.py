@@ -7,10 +7,11 @@ from typing import Any, Callable, NamedTuple
 
 import numpy as np
 
-from rpl_sim2sim.inputs.operator import Intent
+from rpl_sim2sim.policy.command import Intent
 from rpl_sim2sim.policy.depth import DepthFormat
 from rpl_sim2sim.policy.description import PolicyDescription
-from rpl_sim2sim.transport.messages import MOTOR_JOINTS, RobotState
+from rpl_sim2sim.robot.motors import MOTOR_JOINTS
+from rpl_sim2sim.robot.state import RobotState
 
 BLANK_SHARE = 0.1
 """A frame is dropped if fewer of any camera's pixels than this have a reading."""

@@ -10,8 +10,8 @@ import numpy as np
 
 from rpl_sim2sim.course.sections import Flat
 from rpl_sim2sim.policy.description import Joint
+from rpl_sim2sim.robot.motors import MOTOR_JOINTS
 from rpl_sim2sim.sim.world import TIMESTEP_S, World
-from rpl_sim2sim.transport.messages import MOTOR_JOINTS
 
 AT_LIMIT_SHARE = 0.99
 LEVEL_GROUND_M = 0.2

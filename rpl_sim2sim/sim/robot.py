@@ -10,13 +10,15 @@ import numpy as np
 
 from rpl_sim2sim.errors import LinkError
 from rpl_sim2sim.policy.description import PolicyDescription
+from rpl_sim2sim.robot.motors import MotorCommand
+from rpl_sim2sim.robot.remote import Remote
 from rpl_sim2sim.sim.cameras import RayCameras
 from rpl_sim2sim.sim.world import TIMESTEP_S, World
 from rpl_sim2sim.transport.channel import Channel
 from rpl_sim2sim.transport.far import FarLink
+from rpl_sim2sim.transport.fingerprint import fingerprint
 from rpl_sim2sim.transport.frames import DepthFrames
 from rpl_sim2sim.transport.lockstep import NO_MESSAGE, Baton, await_delivery
-from rpl_sim2sim.transport.messages import MotorCommand, Remote, fingerprint
 from rpl_sim2sim.transport.timing import ChangeWatch, Pacer
 
 BLIND_DEPTH_M = 1.0

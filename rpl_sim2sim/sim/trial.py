@@ -7,13 +7,13 @@ from typing import Callable
 
 import numpy as np
 
+from rpl_sim2sim.control.controller import RAMP_S
 from rpl_sim2sim.course.sections import Stairs
 from rpl_sim2sim.course.steering import FACING_RAD
 from rpl_sim2sim.inputs.autopilot import steer
-from rpl_sim2sim.policy.controller import RAMP_S
+from rpl_sim2sim.robot.remote import Button, Remote
 from rpl_sim2sim.sim.conditions import PUSH_INTERVAL_S
 from rpl_sim2sim.sim.robot import SimulatedRobot
-from rpl_sim2sim.transport.messages import Button, Remote
 
 START_OFFSET_M = 0.1
 START_YAW_RAD = 0.1

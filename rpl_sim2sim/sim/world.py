@@ -13,10 +13,11 @@ from rpl_sim2sim.assets import G1_MODEL
 from rpl_sim2sim.course.boxes import Box
 from rpl_sim2sim.course.sections import Course
 from rpl_sim2sim.policy.description import Joint
+from rpl_sim2sim.robot.motors import MOTOR_JOINTS, MotorCommand
 from rpl_sim2sim.robot.payload import add_payload_bodies
 from rpl_sim2sim.robot.rotations import heading_yx
+from rpl_sim2sim.robot.state import RobotState
 from rpl_sim2sim.sim.conditions import NOMINAL, Conditions
-from rpl_sim2sim.transport.messages import MOTOR_JOINTS, MotorCommand, RobotState
 
 TIMESTEP_S = 0.002
 COURSE_DEPTH_M = 1.5

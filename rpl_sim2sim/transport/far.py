@@ -9,9 +9,11 @@ import sys
 import numpy as np
 import unitree_interface as unitree
 
+from rpl_sim2sim.robot.motors import MOTOR_JOINTS, ROBOT_VARIANT, MotorCommand
+from rpl_sim2sim.robot.remote import Remote
+from rpl_sim2sim.robot.state import RobotState
 from rpl_sim2sim.transport.channel import Channel
 from rpl_sim2sim.transport.link import check_command
-from rpl_sim2sim.transport.messages import MOTOR_JOINTS, ROBOT_VARIANT, MotorCommand, Remote, RobotState
 
 
 class FarLink:

@@ -6,9 +6,9 @@ from typing import Protocol
 
 import numpy as np
 
-from rpl_sim2sim.errors import InputError
-from rpl_sim2sim.transport.channel import Channel
-from rpl_sim2sim.transport.messages import MOTOR_JOINTS, MotorCommand, Remote, RobotState
+from rpl_sim2sim.robot.motors import MOTOR_JOINTS, MotorCommand
+from rpl_sim2sim.robot.remote import Remote
+from rpl_sim2sim.robot.state import RobotState
 
 LAST_COMMAND_S = 0.05
 """Commands leave from a timer, which needs a moment to get the last one out."""
@@ -19,18 +19,6 @@ class Link(Protocol):
         """The last messages that arrived, however old; zeros before the first."""
 
     def write(self, command: MotorCommand) -> None: ...
-
-
-def open_link(channel: Channel, transport: str) -> Link:
-    if transport == "far":
-        from rpl_sim2sim.transport.far import FarLink
-
-        return FarLink(channel)
-    try:
-        from rpl_sim2sim.transport.sdk2py import Sdk2pyLink
-    except ImportError as error:
-        raise InputError(f"--transport sdk2py needs Unitree's unitree_sdk2py ({error})") from error
-    return Sdk2pyLink(channel)
 
 
 def check_command(command: MotorCommand) -> None:

@@ -13,7 +13,7 @@ from typing import Any, Callable, Tuple, TypeVar
 
 from rpl_sim2sim.errors import LinkError
 from rpl_sim2sim.transport.channel import Channel
-from rpl_sim2sim.transport.messages import fingerprint
+from rpl_sim2sim.transport.fingerprint import fingerprint
 
 Messages = TypeVar("Messages", bound=Tuple[Any, ...])
 

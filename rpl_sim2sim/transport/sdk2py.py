@@ -13,9 +13,11 @@ from unitree_sdk2py.idl.unitree_hg.msg.dds_ import LowCmd_, LowState_
 from unitree_sdk2py.utils.crc import CRC
 
 from rpl_sim2sim.errors import LinkError
+from rpl_sim2sim.robot.motors import MOTOR_JOINTS, MotorCommand
+from rpl_sim2sim.robot.remote import Remote
+from rpl_sim2sim.robot.state import RobotState
 from rpl_sim2sim.transport.channel import Channel
 from rpl_sim2sim.transport.link import check_command
-from rpl_sim2sim.transport.messages import MOTOR_JOINTS, MotorCommand, Remote, RobotState
 from rpl_sim2sim.transport.timing import Pacer
 
 REPEAT_PERIOD_S = 0.01

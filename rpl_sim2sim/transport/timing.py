@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from rpl_sim2sim.transport.messages import fingerprint
+from rpl_sim2sim.transport.fingerprint import fingerprint
 
 MAX_BACKLOG_S = 0.02
 LATENESS_BIN_S, LATENESS_BINS = 5e-5, 20_000

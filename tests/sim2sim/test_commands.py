@@ -12,7 +12,7 @@ from matplotlib.image import imread
 from support import SHORT_COURSE, run
 
 from benchmarks.rig.processes import Process
-from rpl_sim2sim.cli import build_parser
+from rpl_sim2sim.cli.commands import build_parser
 from rpl_sim2sim.policy.recording import load_recording
 from rpl_sim2sim.transport.channel import Channel
 
@@ -98,7 +98,7 @@ def test_bad_input_exits_with_2(arguments, cause, tmp_path):
 
 
 def test_sim2sim_needs_nothing_of_training():
-    code = "import sys, rpl_sim2sim.sim.scoring, rpl_sim2sim.policy.process; print(*sys.modules)"
+    code = "import sys, rpl_sim2sim.cli.scoring, rpl_sim2sim.control.process; print(*sys.modules)"
     loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
     assert "mujoco" in loaded and not loaded & {"torch", "warp", "holosoma", "rpl_training", "scipy"}
 

@@ -6,11 +6,13 @@ import pytest
 
 from benchmarks.walking.tracking import Subject
 from rpl_sim2sim.assets import POLICIES, STUDENT
+from rpl_sim2sim.control.controller import Controller, Mode
 from rpl_sim2sim.inputs.operator import Input
-from rpl_sim2sim.policy.controller import Controller, Mode
 from rpl_sim2sim.policy.network import Network
+from rpl_sim2sim.robot.motors import MOTOR_JOINTS, MotorCommand
+from rpl_sim2sim.robot.remote import Button, Remote
+from rpl_sim2sim.robot.state import RobotState
 from rpl_sim2sim.transport.link import check_command
-from rpl_sim2sim.transport.messages import MOTOR_JOINTS, Button, MotorCommand, Remote, RobotState
 
 DESCRIPTION = Network(STUDENT).description
 STATE = RobotState(np.array([1.0, 0, 0, 0]), np.zeros(3), np.linspace(-0.5, 0.5, 29), np.zeros(29))

@@ -8,9 +8,9 @@ from rpl_sim2sim.inputs.keyboard import Keyboard
 from rpl_sim2sim.inputs.operator import ARM_POSES_RAD, Input, Operator
 from rpl_sim2sim.inputs.pad import Pad
 from rpl_sim2sim.policy.network import Network
+from rpl_sim2sim.robot.remote import Button, Remote
 from rpl_sim2sim.teleop import Teleop
 from rpl_sim2sim.transport.channel import claim_free_channel
-from rpl_sim2sim.transport.messages import Button, Remote
 
 DESCRIPTION = Network(STUDENT).description
 

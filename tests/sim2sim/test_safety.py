@@ -14,8 +14,8 @@ from benchmarks.rig.faults import FAULTS
 from benchmarks.rig.processes import Rig
 from benchmarks.safety import OPEN_GROUND
 from rpl_sim2sim.policy.recording import load_recording
+from rpl_sim2sim.robot.motors import MOTOR_JOINTS
 from rpl_sim2sim.teleop import Teleop
-from rpl_sim2sim.transport.messages import MOTOR_JOINTS
 
 NO_SDK = pytest.mark.skipif(not importlib.util.find_spec("unitree_sdk2py"), reason="unitree_sdk2py is not installed")
 pytestmark = pytest.mark.parametrize("transport", ["far", pytest.param("sdk2py", marks=NO_SDK)])

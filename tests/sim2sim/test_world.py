@@ -8,9 +8,9 @@ from support import quat_wxyz
 from rpl_sim2sim.assets import G1_MODEL, STUDENT
 from rpl_sim2sim.course.file import load_course
 from rpl_sim2sim.policy.network import Network
+from rpl_sim2sim.robot.motors import MOTOR_JOINTS, MotorCommand
 from rpl_sim2sim.sim.conditions import Conditions
 from rpl_sim2sim.sim.world import World
-from rpl_sim2sim.transport.messages import MOTOR_JOINTS, MotorCommand
 
 JOINTS = Network(STUDENT).description.joints
 

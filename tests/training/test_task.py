@@ -9,9 +9,9 @@ from training_support import HostTraffic, everyone, keep_randomization, make_env
 
 from rpl_sim2sim.assets import G1_MODEL
 from rpl_sim2sim.errors import InputError
-from rpl_sim2sim.inputs.operator import Intent
+from rpl_sim2sim.policy.command import Intent
 from rpl_sim2sim.policy.observation import ProprioceptionHistory
-from rpl_sim2sim.transport.messages import RobotState
+from rpl_sim2sim.robot.state import RobotState
 from rpl_training.networks import export
 from rpl_training.ops import mirror
 from rpl_training.ops.joints import ARMS

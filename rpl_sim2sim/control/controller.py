@@ -10,7 +10,9 @@ import numpy as np
 from rpl_sim2sim.inputs.operator import Input, Operator
 from rpl_sim2sim.policy.network import Network
 from rpl_sim2sim.policy.observation import DepthHistory, ProprioceptionHistory
-from rpl_sim2sim.transport.messages import MOTOR_JOINTS, Button, MotorCommand, RobotState
+from rpl_sim2sim.robot.motors import MOTOR_JOINTS, MotorCommand
+from rpl_sim2sim.robot.remote import Button
+from rpl_sim2sim.robot.state import RobotState
 
 RAMP_S = 1.0
 STALE_DEPTH_S = 0.3

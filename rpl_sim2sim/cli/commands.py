@@ -124,8 +124,8 @@ def _voice(name: str) -> Callable[[str], None]:
 
 
 def _policy(options: argparse.Namespace) -> None:
+    from rpl_sim2sim.control.process import Settings, run_policy
     from rpl_sim2sim.policy.network import Network
-    from rpl_sim2sim.policy.process import Settings, run_policy
 
     if (options.lockstep or options.unattended) and options.interface != LOOPBACK:
         raise InputError("--lockstep and --unattended are for the simulator, and cannot go with --interface")
@@ -137,11 +137,11 @@ def _policy(options: argparse.Namespace) -> None:
 
 
 def _simulate(options: argparse.Namespace) -> None:
+    from rpl_sim2sim.cli.scoring import Plan, score
+    from rpl_sim2sim.cli.simulation import Settings, run_driven
+    from rpl_sim2sim.control.recorder import refuse_existing
     from rpl_sim2sim.course.file import load_course
     from rpl_sim2sim.policy.network import Network
-    from rpl_sim2sim.policy.recording import refuse_existing
-    from rpl_sim2sim.sim.process import Settings, run_driven
-    from rpl_sim2sim.sim.scoring import Plan, score
 
     window = not options.headless and bool(os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"))
     if options.video and not options.lockstep:
@@ -213,7 +213,7 @@ def _course(options: argparse.Namespace) -> None:
     from rpl_sim2sim.course.file import load_course
 
     course, output = load_course(options.file), _picture_path(options)
-    from rpl_sim2sim.plots import draw_course
+    from rpl_sim2sim.viewers.plots import draw_course
 
     draw_course(course, output)
     rise_m = course.boundaries_z_m[-1]
@@ -223,7 +223,7 @@ def _course(options: argparse.Namespace) -> None:
 
 
 def _plot(options: argparse.Namespace) -> None:
-    from rpl_sim2sim.plots import draw_recording
+    from rpl_sim2sim.viewers.plots import draw_recording
 
     output = _picture_path(options)
     draw_recording(Path(options.file), output)

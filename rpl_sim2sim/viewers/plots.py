@@ -10,7 +10,8 @@ from matplotlib.figure import Figure
 
 from rpl_sim2sim.course.sections import Course
 from rpl_sim2sim.policy.recording import MODES, load_recording
-from rpl_sim2sim.transport.messages import MOTOR_JOINTS, RobotState
+from rpl_sim2sim.robot.motors import MOTOR_JOINTS
+from rpl_sim2sim.robot.state import RobotState
 
 WOOD: dict[str, Any] = {"facecolor": "#c29e70", "edgecolor": "#5c4830", "linewidth": 0.5}
 PLOTTED_JOINTS = ("left_knee_joint", "right_knee_joint", "waist_yaw_joint", "left_elbow_joint")
@@ -44,7 +45,7 @@ def draw_recording(recording: Path, path: Path) -> None:
     velocity, tilt, joints = (figure.add_subplot(5, 1, row, sharex=mode) for row in (2, 3, 4))
     time_s = steps["time_s"]
     mode.step(time_s, steps["mode"], where="post")
-    mode.set_yticks(range(len(MODES)), [each.name.lower() for each in MODES])
+    mode.set_yticks(range(len(MODES)), MODES)
     velocity.plot(time_s, steps["velocity_command"], label=["forward (m/s)", "leftward (m/s)", "yaw rate (rad/s)"])
     velocity.plot(time_s, steps["base_height_command_m"], label="base height (m)")
     gravity_b = RobotState(*(steps[name].T for name in RobotState._fields)).gravity_b

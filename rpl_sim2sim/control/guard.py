@@ -15,9 +15,12 @@ from multiprocessing.connection import Connection, Pipe
 from typing import Any
 
 from rpl_sim2sim.errors import InputError, LinkError
+from rpl_sim2sim.robot.motors import MotorCommand
+from rpl_sim2sim.robot.remote import Remote
+from rpl_sim2sim.robot.state import RobotState
+from rpl_sim2sim.transport.bindings import open_link
 from rpl_sim2sim.transport.channel import Channel
-from rpl_sim2sim.transport.link import LAST_COMMAND_S, open_link
-from rpl_sim2sim.transport.messages import MotorCommand, Remote, RobotState
+from rpl_sim2sim.transport.link import LAST_COMMAND_S
 
 SILENCE_S = 0.07
 

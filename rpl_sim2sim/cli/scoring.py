@@ -11,11 +11,11 @@ from typing import Any, Callable, Iterable
 import mujoco
 import numpy as np
 
+from rpl_sim2sim.cli.simulation import Settings, Simulation
 from rpl_sim2sim.sim.gait import GaitMeter
-from rpl_sim2sim.sim.process import Settings, Simulation
 from rpl_sim2sim.sim.robot import SimulatedRobot
 from rpl_sim2sim.sim.trial import Trial
-from rpl_sim2sim.sim.video import Video
+from rpl_sim2sim.viewers.video import Video
 
 FAILURE_VIDEO_S = 4.0
 

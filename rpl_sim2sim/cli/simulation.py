@@ -17,14 +17,14 @@ from rpl_sim2sim.course.steering import FACING_RAD
 from rpl_sim2sim.errors import LinkError
 from rpl_sim2sim.inputs.terminal import Terminal
 from rpl_sim2sim.policy.description import PolicyDescription
+from rpl_sim2sim.robot.remote import Remote
 from rpl_sim2sim.sim.conditions import Conditions
 from rpl_sim2sim.sim.robot import LockstepRobot, RealTimeRobot, SimulatedRobot
-from rpl_sim2sim.sim.video import Video
 from rpl_sim2sim.sim.world import World
 from rpl_sim2sim.transport.channel import Channel, claim_free_channel
 from rpl_sim2sim.transport.lockstep import Baton
-from rpl_sim2sim.transport.messages import Remote
 from rpl_sim2sim.transport.timing import Pacer
+from rpl_sim2sim.viewers.video import Video
 
 POLICY_EXIT_S = 2.0
 BAND_STEP_M = 0.02
@@ -79,7 +79,7 @@ class Simulation:
         stack.enter_context(closing(self.robot))
         if settings.window:
             # Importing the viewer loads GL, which a run without a window must not need.
-            from rpl_sim2sim.sim.viewer import Viewer
+            from rpl_sim2sim.viewers.window import Viewer
 
             self._displays.append(
                 stack.enter_context(closing(Viewer(world, description.depth, self.window_keys.append)))

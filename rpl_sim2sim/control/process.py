@@ -8,17 +8,21 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Callable
 
+from rpl_sim2sim.control.controller import Controller
+from rpl_sim2sim.control.guard import GuardedLink
+from rpl_sim2sim.control.recorder import Recorder
 from rpl_sim2sim.inputs.controls import HELP, Controls
 from rpl_sim2sim.inputs.operator import Input
-from rpl_sim2sim.policy.controller import Controller
 from rpl_sim2sim.policy.network import Network
-from rpl_sim2sim.policy.recording import Recorder
+from rpl_sim2sim.robot.motors import MotorCommand
+from rpl_sim2sim.robot.remote import Remote
+from rpl_sim2sim.robot.state import RobotState
+from rpl_sim2sim.transport.bindings import open_link
 from rpl_sim2sim.transport.channel import Channel
+from rpl_sim2sim.transport.fingerprint import fingerprint
 from rpl_sim2sim.transport.frames import DepthFrames
-from rpl_sim2sim.transport.guard import GuardedLink
-from rpl_sim2sim.transport.link import LAST_COMMAND_S, Link, open_link
+from rpl_sim2sim.transport.link import LAST_COMMAND_S, Link
 from rpl_sim2sim.transport.lockstep import NO_MESSAGE, Baton, await_delivery
-from rpl_sim2sim.transport.messages import MotorCommand, Remote, RobotState, fingerprint
 from rpl_sim2sim.transport.timing import ChangeWatch, Pacer
 
 STALE_STATE_S = 0.05

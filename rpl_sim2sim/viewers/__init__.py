@@ -1,0 +1,1 @@
+"""Ways to look at a run: a window, a video and plots."""
