@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, Callable
 
 import mujoco_warp as mjw
 import numpy as np
@@ -31,13 +31,34 @@ CONSTRAINT_CONTACT = 1
 """MuJoCo Warp's type for a contact that pushes, as opposed to one that only a sensor reads."""
 
 
+def _replayed_on_cpu(launches: Callable[[], None], device: str) -> Callable[[], None]:
+    """On a CPU, record a function's Warp launches at its first call, and replay them without Python.
+
+    Launching a physics step's 200 kernels takes longer than running them for a few robots. On a GPU the function is
+    returned unchanged, because the task captures the whole control step there.
+    """
+    if not wp.get_device(device).is_cpu:
+        return launches
+    graph = None
+
+    def replay() -> None:
+        nonlocal graph
+        if graph is None:
+            with wp.ScopedCapture(device, force_module_load=False) as capture:
+                launches()
+            graph = capture.graph
+        wp.capture_launch(graph)
+
+    return replay
+
+
 class MuJoCo(RobotSimulator, BaseSimulator):
     """Holosoma tells simulators apart by class name, hence this one's.
 
     Every robot has a world of its own, whose frame is that of the robot's tile.
     """
 
-    overflow_advice = "raise nconmax_per_env and njmax_per_env under simulator.config.mujoco_warp"
+    overflow_advice = "raise --physics.contacts-per-robot and --physics.constraints-per-robot"
 
     def setup(self) -> None:
         self.sim_dt = 1.0 / self.simulator_config.sim.fps
@@ -74,6 +95,7 @@ class MuJoCo(RobotSimulator, BaseSimulator):
             self.parameters = {name: wp.to_torch(getattr(self.model, name)) for name in PER_ROBOT_FIELDS}
             self.body_mass_kg = self.parameters["body_mass"]
             self._prepare_contacts()
+        self._integrate = _replayed_on_cpu(self._launch_step, self.sim_device)
 
     def _prepare_contacts(self) -> None:
         contact = self.data.contact
@@ -119,9 +141,12 @@ class MuJoCo(RobotSimulator, BaseSimulator):
 
     def _step_dynamics(self) -> None:
         self.find_contacts()
+        self.foot_force_w.zero_()
+        self._integrate()
+
+    def _launch_step(self) -> None:
         with wp.ScopedDevice(self.sim_device):
             mjw.step(self.model, self.data)
-            self.foot_force_w.zero_()
             wp.launch(kernels.sum_foot_forces, self.data.naconmax, self._force_inputs)
         self.forward_kinematics()
 
