@@ -21,7 +21,8 @@ class Ground:
     name = "floor"
     mesh_type = "trimesh"
     hide_visual = False
-    static_friction = dynamic_friction = 1.0
+    static_friction = dynamic_friction = 0.0
+    """Read by IsaacGym only. PhysX averages two surfaces, so only a ground of 0 lets a robot have any friction."""
     restitution = 0.0
     terrain = None
 

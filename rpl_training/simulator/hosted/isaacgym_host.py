@@ -33,9 +33,10 @@ class Host(IsaacGym):
             self.gym.set_actor_rigid_body_properties(env, actor, bodies, recomputeInertia=False)
 
     def set_friction(self, robots: torch.Tensor, friction: torch.Tensor) -> None:
+        """Set the coefficient between each of `robots` and the ground."""
         for robot, wanted in zip(robots.tolist(), friction.tolist()):
             shapes = self.gym.get_actor_rigid_shape_properties(self.envs[robot], self.robot_handles[robot])
             for shape in shapes:
-                # PhysX takes the mean of the two surfaces.
+                # PhysX takes the mean of the two surfaces, and neither may be negative.
                 shape.friction = round(2 * wanted - Ground.static_friction, FRICTION_DIGITS)
             self.gym.set_actor_rigid_shape_properties(self.envs[robot], self.robot_handles[robot], shapes)
