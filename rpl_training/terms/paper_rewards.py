@@ -1,4 +1,8 @@
-"""The reward terms of RPL's authors that `rewards` has no equal of. Rates per second; penalties are positive."""
+"""The reward terms of RPL's authors that `rewards` has no equal of.
+
+Each gives one rate per second for every robot. Penalties are positive here, and get a negative weight.
+"Walking" and "standing" are what the robot is commanded to do, whatever it does.
+"""
 
 from __future__ import annotations
 
@@ -10,12 +14,10 @@ from holosoma.managers.reward.base import RewardTermBase
 from rpl_sim2sim.course.steering import wrap_angle
 from rpl_training.ops.joints import ARMS, PARTS, WAIST
 from rpl_training.ops.tensors import assign_where, gravity_direction, rotate_inverse, turn_between, yaw_of
-from rpl_training.terms.rewards import foot_slip
+from rpl_training.terms.rewards import ANKLE_ROLL, HIP_ROLL, HIP_YAW, foot_slip
 
 if TYPE_CHECKING:
     from rpl_training.env.task import LocoManipulation
-
-HIP_ROLL_AND_YAW, ANKLE_ROLL = slice(1, 3), 5
 
 
 def _hand_load_n(env: LocoManipulation) -> torch.Tensor:
@@ -23,109 +25,145 @@ def _hand_load_n(env: LocoManipulation) -> torch.Tensor:
 
 
 def heading(env: LocoManipulation, variance: float) -> torch.Tensor:
+    """exp(-error² / variance) of the heading."""
     return torch.exp(-env.command.heading_error_rad.square() / variance)
 
 
 def walking_height(env: LocoManipulation, scale_m: float, excusing_load_n: float) -> torch.Tensor:
-    """A load excuses the error, and off flat ground there is none."""
-    counted = (1 - _hand_load_n(env) / excusing_load_n).clamp(min=0) * env.terrain.is_open_ground
+    """exp(-|error| / scale_m) of the pelvis's height, while walking.
+
+    The error counts only on open ground. It counts less as the forces on the hands near `excusing_load_n` together.
+    """
+    unexcused_share = (1 - _hand_load_n(env) / excusing_load_n).clamp(min=0)
+    counted = unexcused_share * env.terrain.is_open_ground
     return torch.exp(-env.command.height_error_m.abs() * counted / scale_m) * env.command.walking
 
 
 def torso_orientation(env: LocoManipulation, variance: float, standing_factor: float) -> torch.Tensor:
+    """exp(-error² / variance) of the torso's lean and the waist's yaw, against the waist command.
+
+    It is multiplied by `standing_factor` while standing.
+    """
     yaw_rad, roll_rad, pitch_rad = env.command.waist_rad.unbind(1)
-    wanted = torch.stack([pitch_rad.sin(), -roll_rad.sin() * pitch_rad.cos()], dim=1)
-    lean = gravity_direction(env.simulator.body_quat_wxyz[:, env.robots.torso])[:, :2] - wanted
-    squared = lean.square().sum(dim=1) + (env.simulator.dof_pos[:, WAIST.start] - yaw_rad).square()
+    wanted_gravity = torch.stack([pitch_rad.sin(), -roll_rad.sin() * pitch_rad.cos()], dim=1)
+    gravity = gravity_direction(env.simulator.body_quat_wxyz[:, env.robots.torso])
+    lean_error = gravity[:, :2] - wanted_gravity
+    yaw_error_rad = env.simulator.dof_pos[:, WAIST.start] - yaw_rad
+    squared = lean_error.square().sum(dim=1) + yaw_error_rad.square()
     return torch.exp(-squared / variance) * torch.where(env.command.walking, 1.0, standing_factor)
 
 
 def terrain_progress(env: LocoManipulation) -> torch.Tensor:
-    """The same for every robot, so in effect a bonus for staying up."""
+    """Twice the mean terrain level of all robots, over the number of levels. In effect it is a bonus for staying up."""
     return (2 * env.terrain.level.float().mean() / env.terrain.num_levels).expand(env.num_envs)
 
 
 def foot_edge(env: LocoManipulation, drop_m: float, above_level: int, above_m_s: float) -> torch.Tensor:
+    """How many supported feet are within 0.05 m of a drop deeper than `drop_m`.
+
+    It counts only above the terrain level `above_level` and the speed `above_m_s`.
+    """
     at_edge = (env.robots.rim_clearance_m > drop_m).any(dim=2) & env.simulator.foot_supported
-    counted = (env.terrain.level > above_level) & (env.robots.planar_velocity_m_s.norm(dim=1) > above_m_s)
-    return at_edge.sum(dim=1) * counted
+    hard_enough = env.terrain.level > above_level
+    moving = env.robots.planar_velocity_m_s.norm(dim=1) > above_m_s
+    return at_edge.sum(dim=1) * (hard_enough & moving)
 
 
 def sideways_force(env: LocoManipulation, ratio: float) -> torch.Tensor:
+    """1 if the horizontal force on either foot is more than `ratio` times the vertical one."""
     force_w = env.simulator.foot_force_w
     return (force_w[..., :2].norm(dim=2) > ratio * force_w[..., 2].abs()).any(dim=1)
 
 
 def loaded_foot_force(env: LocoManipulation, free_n: float) -> torch.Tensor:
-    return (env.simulator.foot_force_w.norm(dim=2) - free_n - _hand_load_n(env)[:, None]).clamp(min=0).sum(dim=1)
+    """Newtons on each foot past `free_n` and the forces on both hands, summed."""
+    force_n = env.simulator.foot_force_w.norm(dim=2)
+    return (force_n - free_n - _hand_load_n(env)[:, None]).clamp(min=0).sum(dim=1)
 
 
 def base_height(env: LocoManipulation, eased_share: float) -> torch.Tensor:
-    """`eased_share` of it is waived on the top level, and less on lower ones."""
-    return env.command.height_error_m.square() * (
-        1 - eased_share * env.terrain.level / max(env.terrain.num_levels - 1, 1)
-    )
+    """The squared error of the pelvis's height. `eased_share` of it is waived on the top level, and none on level 0."""
+    top_level = max(env.terrain.num_levels - 1, 1)
+    waived_share = eased_share * env.terrain.level / top_level
+    return env.command.height_error_m.square() * (1 - waived_share)
 
 
 def vertical_speed(env: LocoManipulation) -> torch.Tensor:
+    """The pelvis's squared vertical speed, while walking."""
     return env.simulator.base_velocity_w[:, 2].square() * env.command.walking
 
 
 def base_tilt(env: LocoManipulation) -> torch.Tensor:
+    """The squared sine of the pelvis's lean, while walking."""
     return env.robots.gravity_b[:, :2].square().sum(dim=1) * env.command.walking
 
 
 def base_roll(env: LocoManipulation) -> torch.Tensor:
+    """The size of the sine of the pelvis's sideways lean."""
     return env.robots.gravity_b[:, 1].abs()
 
 
 def base_pitch(env: LocoManipulation, full_lean_rad: float) -> torch.Tensor:
+    """The size of the sine of the pelvis's pitch, times what the commanded waist pitch leaves of `full_lean_rad`."""
     return env.robots.gravity_b[:, 0].abs() * (full_lean_rad - env.command.waist_rad[:, 2].abs())
 
 
 def standing_foot_slip(env: LocoManipulation, standing_factor: float) -> torch.Tensor:
+    """`rewards.foot_slip`, multiplied by `standing_factor` while standing."""
     return foot_slip(env) * torch.where(env.command.walking, 1.0, standing_factor)
 
 
 def foot_tilt(env: LocoManipulation, inclined_share: float) -> torch.Tensor:
-    """On slopes and going down stairs, only standing feet count, and only `inclined_share`."""
+    """The summed sines of the feet's tilts from level.
+
+    On slopes and going down stairs, only supported feet count, and only by `inclined_share`.
+    """
     tilt = gravity_direction(env.simulator.body_quat_wxyz[:, env.robots.feet])[..., :2].norm(dim=2)
     inclined = env.terrain.is_kind("slopes", "stairs_down")[:, None]
-    return (tilt * torch.where(inclined, inclined_share * env.simulator.foot_supported, 1.0)).sum(dim=1)
+    counted = torch.where(inclined, inclined_share * env.simulator.foot_supported, 1.0)
+    return (tilt * counted).sum(dim=1)
 
 
 def contact_count(env: LocoManipulation) -> torch.Tensor:
+    """1 unless one foot is on the ground while walking, or both while standing."""
     return env.simulator.foot_supported.sum(dim=1) != torch.where(env.command.walking, 1, 2)
 
 
 def foot_heading(env: LocoManipulation) -> torch.Tensor:
+    """Radians between each foot's heading and the pelvis's, summed."""
     yaw_rad = yaw_of(env.simulator.body_quat_wxyz[:, env.robots.feet])
     return wrap_angle(yaw_rad - env.robots.yaw_rad[:, None]).abs().sum(dim=1)
 
 
 def too_close(env: LocoManipulation, pair: str, least_m: float) -> torch.Tensor:
-    """`pair` is feet or knees."""
+    """1 if the `pair`, "feet" or "knees", is less than `least_m` apart sideways."""
     return env.robots.sideways_gap_m(getattr(env.robots, pair)).abs() < least_m
 
 
 def hip_twist(env: LocoManipulation) -> torch.Tensor:
-    return env.robots.leg_angles_rad[..., HIP_ROLL_AND_YAW].square().sum(dim=(1, 2))
+    """The summed squares of both hips' roll and yaw."""
+    return env.robots.leg_angles_rad[..., HIP_ROLL : HIP_YAW + 1].square().sum(dim=(1, 2))
 
 
 def ankle_roll(env: LocoManipulation) -> torch.Tensor:
+    """The summed sizes of both ankles' roll."""
     return env.robots.leg_angles_rad[..., ANKLE_ROLL].abs().sum(dim=1)
 
 
 def arm_overspeed(env: LocoManipulation) -> torch.Tensor:
-    return (env.simulator.dof_vel.abs() - env.dof_vel_limits)[:, ARMS].clamp(min=0).sum(dim=1)
+    """Radians per second that the arm joints are past their top speeds, summed."""
+    excess_rad_s = env.simulator.dof_vel.abs() - env.dof_vel_limits
+    return excess_rad_s[:, ARMS].clamp(min=0).sum(dim=1)
 
 
 def arm_overtorque(env: LocoManipulation, usable_share: float) -> torch.Tensor:
-    return (env.simulator.joint_torque_nm.abs() - usable_share * env.torque_limits)[:, ARMS].clamp(min=0).sum(dim=1)
+    """Newton metres that the arm joints are past `usable_share` of their torque limits, summed."""
+    excess_nm = env.simulator.joint_torque_nm.abs() - usable_share * env.torque_limits
+    return excess_nm[:, ARMS].clamp(min=0).sum(dim=1)
 
 
 class Remembering(RewardTermBase):
-    """A term that compares a value with the one of the step before."""
+    """The base of terms that compare a value with that of the step before."""
 
     def __init__(self, cfg: Any, env: LocoManipulation) -> None:
         super().__init__(cfg, env)
@@ -134,10 +172,11 @@ class Remembering(RewardTermBase):
         self._steps = env.buffer(f"{name}.steps", dtype=torch.long)
 
     def shape(self, **params: Any) -> tuple[int, ...]:
+        """The shape of one robot's remembered value."""
         raise NotImplementedError
 
     def swap(self, value: torch.Tensor) -> torch.Tensor:
-        """Returns the last step's value; at an episode's first step, this one."""
+        """Remember `value`, and return the last step's. At an episode's first step, that is `value` itself."""
         assign_where(self._last, self._steps == 0, value)
         last = self._last.clone()
         self._last.copy_(value)
@@ -145,50 +184,61 @@ class Remembering(RewardTermBase):
         return last
 
     def reset(self, mask: torch.Tensor) -> None:
+        """Forget the values of the masked robots."""
         assign_where(self._steps, mask, 0)
 
 
 class JointAcceleration(Remembering):
+    """The summed squared accelerations of the joints of `part`."""
+
     def shape(self, **params: Any) -> tuple[int, ...]:
+        """Each joint's speed."""
         return (self.env.num_dof,)
 
     def __call__(self, env: LocoManipulation, part: str) -> torch.Tensor:
         speed_rad_s = env.simulator.dof_vel
-        return ((speed_rad_s - self.swap(speed_rad_s)) / env.dt)[:, PARTS[part]].square().sum(dim=1)
+        acceleration_rad_s2 = (speed_rad_s - self.swap(speed_rad_s)) / env.dt
+        return acceleration_rad_s2[:, PARTS[part]].square().sum(dim=1)
 
 
 class TorsoRocking(Remembering):
+    """The torso's squared roll rate plus its squared pitch rate."""
+
     def shape(self, **params: Any) -> tuple[int, ...]:
+        """The torso's quaternion."""
         return (4,)
 
     def __call__(self, env: LocoManipulation) -> torch.Tensor:
         quat_wxyz = env.simulator.body_quat_wxyz[:, env.robots.torso]
-        rate_b = rotate_inverse(quat_wxyz, turn_between(self.swap(quat_wxyz), quat_wxyz)) / env.dt
+        turn_w = turn_between(self.swap(quat_wxyz), quat_wxyz)
+        rate_b = rotate_inverse(quat_wxyz, turn_w) / env.dt
         return rate_b[:, :2].square().sum(dim=1)
 
 
 class HandJerk(Remembering):
-    """The change in the hands' `linear` or `angular` velocity from one step to the next."""
+    """The size of the change in each hand's velocity since the last step, summed. `motion` is "linear" or "angular"."""
 
     def shape(self, **params: Any) -> tuple[int, ...]:
-        """Each hand's pose, then its velocity."""
+        """Each hand's position, quaternion and velocity."""
         return (2, 10)
 
     def __call__(self, env: LocoManipulation, motion: str) -> torch.Tensor:
-        position_m, quat_wxyz = (
-            x[:, env.robots.hands] for x in (env.simulator.body_position_m, env.simulator.body_quat_wxyz)
-        )
+        position_m = env.simulator.body_position_m[:, env.robots.hands]
+        quat_wxyz = env.simulator.body_quat_wxyz[:, env.robots.hands]
         last_position_m, last_quat_wxyz, _ = self._last.split([3, 4, 3], dim=2)
         moved = position_m - last_position_m if motion == "linear" else turn_between(last_quat_wxyz, quat_wxyz)
-        velocity, known = moved / env.dt, self._steps >= 2
+        velocity = moved / env.dt
+        # Two velocities take three poses.
+        known = self._steps >= 2
         last_velocity = self.swap(torch.cat([position_m, quat_wxyz, velocity], dim=2))[..., 7:]
         return torch.where(known, (velocity - last_velocity).norm(dim=2).sum(dim=1), 0.0)
 
 
 class AirTime(Remembering):
-    """At each touchdown of a walking robot, the swing's duration minus `neutral_s`."""
+    """At each touchdown while walking, the duration of that swing minus `neutral_s`."""
 
     def shape(self, **params: Any) -> tuple[int, ...]:
+        """Each foot's phase time."""
         return (2,)
 
     def __call__(self, env: LocoManipulation, neutral_s: float) -> torch.Tensor:
@@ -198,14 +248,16 @@ class AirTime(Remembering):
 
 
 class UnevenAirTime(Remembering):
-    """The difference between the two feet's last whole swings."""
+    """Seconds between the durations of the two feet's last whole swings, while walking. They start at 0."""
 
     def shape(self, **params: Any) -> tuple[int, ...]:
-        """The phase times, then those swings."""
+        """Each foot's phase time, then the duration of each foot's last swing."""
         return (2, 2)
 
     def __call__(self, env: LocoManipulation) -> torch.Tensor:
-        last_phase_s, last_swing_s = (self._last * (self._steps > 0)[:, None, None]).unbind(1)
-        swing_s = torch.where((last_phase_s < 0) & env.simulator.foot_supported, -last_phase_s, last_swing_s)
+        begun = self._steps > 0
+        last_phase_s, last_swing_s = (self._last * begun[:, None, None]).unbind(1)
+        landed = (last_phase_s < 0) & env.simulator.foot_supported
+        swing_s = torch.where(landed, -last_phase_s, last_swing_s)
         self.swap(torch.stack([env.robots.phase_time_s, swing_s], dim=1))
         return (swing_s[:, 0] - swing_s[:, 1]).abs() * env.command.walking
