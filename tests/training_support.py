@@ -1,25 +1,72 @@
-"""Small tasks on the CPU, and the same scenes in native MuJoCo."""
+"""Small tasks on the CPU, the same scenes in native MuJoCo, and the training commands in this process."""
 
+import io
+import logging
+import subprocess
+from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import replace
+from unittest import mock
 
 import numpy as np
 import torch
+from holosoma.config_types.reward import RewardManagerCfg
+from loguru import logger
 from scipy.spatial.transform import Rotation
 from support import quat_wxyz
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from rpl_sim2sim.sim.world import add_terrain
+from rpl_training import cli
 from rpl_training.algorithms import teachers
 from rpl_training.presets import experiments
-from rpl_training.presets.changes import with_terrain, with_training
+from rpl_training.presets.changes import with_learner, with_params, with_terrain, with_training
 from rpl_training.terrain.tiles import START_LENGTH_M
 from rpl_training.workflows.evaluation.episodes import first_episodes
-from rpl_training.workflows.pipeline import build_task
+from rpl_training.workflows.pipeline import build_task, build_trainer
+
+FULL_SIZE = {"tiles_per_cell": 16, "clips": 256}
+"""Options of `small` for as many tiles and arm motions as training has."""
+NO_REWARDS = RewardManagerCfg({})
 
 
-def small(preset=experiments.fast_base, num_envs=10, levels=2, noise=True, **changes):
-    """With two levels, level 1 is the hardest terrain."""
-    config = with_terrain(with_training(replace(preset, **changes), num_envs=num_envs), num_rows=levels)
+def _in_this_process(main, arguments):
+    """Call an entry point, and return what `subprocess.run` would. Its changes to logging are undone."""
+    arguments = [str(argument) for argument in arguments]
+    root = logging.getLogger()
+    level, handlers = root.level, root.handlers[:]
+    with redirect_stdout(io.StringIO()) as stdout, redirect_stderr(io.StringIO()) as stderr:
+        try:
+            status = main(arguments)
+        except SystemExit as stop:
+            status = stop.code
+        finally:
+            logger.remove()
+            root.setLevel(level)
+            root.handlers[:] = handlers
+    return subprocess.CompletedProcess(arguments, status or 0, stdout.getvalue(), stderr.getvalue())
+
+
+def rpl_train(*arguments):
+    """`rpl-train ARGUMENTS`, without the seconds that a new process takes to import torch and Warp."""
+    return _in_this_process(cli.main, arguments)
+
+
+def holosoma_train(*arguments):
+    """`python -m holosoma.train_agent ARGUMENTS` in this process. Not for W&B, whose run would stay open."""
+    from holosoma import train_agent
+
+    def main(argv):
+        with mock.patch("sys.argv", ["train_agent", *argv]):
+            train_agent.main()
+
+    return _in_this_process(main, arguments)
+
+
+def small(preset=experiments.fast_base, num_envs=10, levels=2, noise=True, tiles_per_cell=4, clips=16, **changes):
+    """A preset that is quick to build. With two levels, level 1 is the hardest terrain."""
+    config = with_training(replace(preset, **changes), num_envs=num_envs)
+    config = with_terrain(config, num_rows=levels, tiles_per_cell=tiles_per_cell)
+    config = with_params(config, "command", "arm_reference", clips=clips)
     groups = {name: replace(g, enable_noise=g.enable_noise and noise) for name, g in config.observation.groups.items()}
     return replace(config, observation=replace(config.observation, groups=groups))
 
@@ -28,6 +75,11 @@ def make_env(config):
     env = build_task(config, "cpu")
     env.reset_all()
     return env
+
+
+def trainer_for(preset, folder, iterations, **settings):
+    config = with_learner(small(preset), num_learning_iterations=iterations, minutes=1e6, **settings)
+    return build_trainer(config, "cpu", folder)
 
 
 def keep_randomization(*names):

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
-from training_support import make_env, small
+from training_support import make_env, small, trainer_for
 
+from rpl_training.algorithms import teachers
 from rpl_training.presets import experiments
 
 
@@ -18,3 +19,16 @@ def env():
 @pytest.fixture
 def seeing_env():
     return make_env(small(experiments.fast_student, noise=False))
+
+
+@pytest.fixture
+def sensor(seeing_env):
+    return seeing_env.observation_manager.sensors["depth"]
+
+
+@pytest.fixture(scope="session")
+def teacher_file(tmp_path_factory):
+    """An expert after one iteration."""
+    trainer = trainer_for(experiments.fast_base, tmp_path_factory.mktemp("expert"), 1)
+    trainer.learn()
+    return trainer.log_dir / teachers.FILE_NAME

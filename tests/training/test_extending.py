@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from support import run
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+from training_support import holosoma_train, rpl_train
 
 from rpl_sim2sim.policy.network import Network
 
@@ -14,13 +15,15 @@ PLUGIN, RENDERER = re.findall(
 )
 
 
-def test_a_terrain_a_reward_and_a_camera_come_from_outside(tmp_path):
+def test_a_terrain_a_reward_and_a_camera_come_from_outside(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
     (tmp_path / "my_rpl.py").write_text(PLUGIN)
-    assert run("rpl_training.cli", "terrain", "my_rpl:hurdle", cwd=tmp_path).returncode == 0
+    assert rpl_train("terrain", "my_rpl:hurdle").returncode == 0
 
     def train(preset, *options):
         short = ("--training.num-envs", 8, "--algo.config.num-learning-iterations", 1)
-        result = run("holosoma.train_agent", "--import-file", "my_rpl.py", preset, *short, *options, cwd=tmp_path)
+        result = holosoma_train("--import-file", "my_rpl.py", preset, *short, *options)
         assert "| hurdles" in result.stdout and result.returncode == 0, result.stdout + result.stderr
 
     train("exp:my-expert")

@@ -3,8 +3,7 @@ import numpy as np
 import pytest
 import torch
 from holosoma.utils.path import resolve_path
-from support import run
-from training_support import make_env, small
+from training_support import make_env, rpl_train, small
 
 from rpl_sim2sim.errors import InputError
 from rpl_training.motions import library
@@ -13,6 +12,8 @@ from rpl_training.ops.joints import ARMS
 from rpl_training.presets.changes import with_params
 
 NAMES = [joint.name for joint in JOINTS]
+
+
 ELBOW = NAMES.index("left_elbow_joint")
 
 
@@ -29,9 +30,10 @@ def falcon_file(tmp_path):
     return tmp_path / "falcon.pkl"
 
 
-def test_a_file_that_ships_with_holosoma_converts(tmp_path):
+def test_a_file_that_ships_with_holosoma_converts(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     source = resolve_path("@holosoma/data/motions/g1_29dof/whole_body_tracking/sub3_largebox_003_mj.npz")
-    assert "1 clips" in run("rpl_training.cli", "motions", source, cwd=tmp_path).stdout
+    assert "1 clips" in rpl_train("motions", source).stdout
     (clip,) = library.read(tmp_path / "motions.npz", JOINTS[ARMS])
     with np.load(source) as original:
         column = 7 + original["joint_names"].tolist().index("right_elbow_joint")

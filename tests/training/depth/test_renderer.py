@@ -3,22 +3,20 @@ import numpy as np
 import pytest
 import torch
 from holosoma.utils.path import resolve_path
-from training_support import make_env, qpos_of, scatter, small, step, tile_of, with_tile
+from training_support import make_env, qpos_of, scatter, small, tile_of, with_tile
 
-from rpl_sim2sim.policy.depth import DepthFormat
-from rpl_sim2sim.policy.observation import DepthHistory
+from rpl_sim2sim.assets import G1_MODEL
+from rpl_sim2sim.course.boxes import block
+from rpl_sim2sim.errors import InputError
+from rpl_sim2sim.policy.depth import Camera, DepthFormat
 from rpl_sim2sim.sim.cameras import RayCameras
 from rpl_training.depth.renderer import DepthRenderer
 from rpl_training.presets import experiments
 from rpl_training.presets.changes import with_depth
 from rpl_training.presets.observations import RIGS
+from rpl_training.terrain.scene import make_scene, upload_tiles
 
 FORMAT = DepthFormat()
-
-
-@pytest.fixture
-def sensor(seeing_env):
-    return seeing_env.observation_manager.sensors["depth"]
 
 
 @pytest.fixture
@@ -98,19 +96,50 @@ def test_every_camera_is_mounted_a_little_differently(sensor, exact):
     assert ((sensor.renderer.true_depth_m() - exact.true_depth_m()).abs().flatten(2).mean(dim=2) > 0.002).all()
 
 
-def test_training_and_deployment_delay_frames_alike(seeing_env, sensor):
-    count = iter(range(100))
-    frames_m = []
+def facing_a_wall(distance_m, depth_format, body="pelvis", boxes=1):
+    """One camera that is clear of the robot, and looks straight at a wall that covers the left half of its image."""
+    model = mujoco.MjModel.from_xml_path(str(G1_MODEL))
+    wall = block((1 + distance_m, 2 + distance_m), (0, 100), (-100, 100))
+    position_m = torch.zeros(1, model.nbody, 3)
+    quat_wxyz = torch.tensor([1.0, 0, 0, 0]).repeat(1, model.nbody, 1)
+    scene = make_scene(upload_tiles([[wall] * boxes], "cpu"), torch.zeros(1, dtype=torch.int32), position_m, quat_wxyz)
+    camera = Camera("ahead", body, position_m=(1.0, 0.0, 0.0), yaw_deg=0.0, pitch_down_deg=0.0)
+    return DepthRenderer(scene, [model.body(i).name for i in range(model.nbody)], [camera], depth_format)
 
-    def numbered_frame():
-        frames_m.append(np.full((2, 135, 240), 0.2 + 0.1 * next(count), np.float32))
-        return torch.tensor(FORMAT.prepare(frames_m[-1])).expand(seeing_env.num_envs, -1, -1, -1)
 
-    sensor.renderer.network_input = numbered_frame
-    seeing_env.reset_all()
-    deployed = DepthHistory(FORMAT)
-    for _ in range(22):
-        deployed.step(lambda: frames_m[-1])
-        np.testing.assert_allclose(sensor()[0], deployed.frames, atol=1e-3)
-        step(seeing_env)
-    np.testing.assert_allclose(deployed.frames[0, :, 0, 0], FORMAT.scale(np.array([0.4, 0.3])), atol=1e-5)
+@pytest.mark.parametrize(
+    ("depth_format", "wall_m", "nothing_m", "wall_input"),
+    [
+        (DepthFormat(), 1.05, 2.5, 0.0),
+        (DepthFormat(near_m=1.0, far_m=6.0), 5.0, 7.5, 0.3),
+        (DepthFormat(near_m=0.5, far_m=1.0), 0.3, 1.25, -0.5),
+        (DepthFormat(camera_size=(60, 106), input_size=(12, 20), near_m=0.0, far_m=4.0), 3.0, 5.0, 0.25),
+    ],
+)
+def test_the_format_sets_the_range_and_the_size(depth_format, wall_m, nothing_m, wall_input):
+    renderer = facing_a_wall(wall_m, depth_format)
+    depth_m = renderer.true_depth_m()[0, 0]
+    assert depth_m.shape == depth_format.camera_size
+    left_m, right_m = depth_m.chunk(2, dim=1)
+    np.testing.assert_allclose(left_m, wall_m, atol=1e-4)
+    np.testing.assert_allclose(right_m, nothing_m, atol=1e-4)
+    inputs = renderer.network_input()[0, 0]
+    assert inputs.shape == depth_format.input_size
+    np.testing.assert_allclose(inputs[:, :5], wall_input, atol=1e-4)
+    np.testing.assert_allclose(inputs[:, -5:], 0.5, atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("depth_format", "options", "cause"),
+    [
+        ({"camera_size": (120, 240)}, {}, "5 times as many rows"),
+        ({"near_m": 2.0}, {}, "near_m.*far_m"),
+        ({"far_m": 20_000.0}, {}, "far_m <= 17179"),
+        ({"horizontal_fov_deg": 180.0}, {}, "between 0 and 180"),
+        ({}, {"body": "head"}, "'ahead' is on 'head'"),
+        ({}, {"boxes": 2**15}, "32768 boxes"),
+    ],
+)
+def test_what_would_be_rendered_wrongly_is_refused(depth_format, options, cause):
+    with pytest.raises(InputError, match=cause):
+        facing_a_wall(1.0, DepthFormat(**depth_format), **options)

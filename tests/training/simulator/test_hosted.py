@@ -1,10 +1,12 @@
 """The task through Holosoma's own simulators."""
 
 import os
+import runpy
 import subprocess
 import sys
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -12,6 +14,8 @@ import torch
 import trimesh
 from holosoma.config_values import simulator
 from training_support import (
+    FULL_SIZE,
+    NO_REWARDS,
     crossings_by_shipped_teachers,
     everyone,
     keep_randomization,
@@ -22,6 +26,7 @@ from training_support import (
     step,
 )
 
+import rpl_training
 from rpl_sim2sim.errors import InputError
 from rpl_training.presets.changes import with_params, with_terrain
 from rpl_training.simulator.hosted.ground import Ground
@@ -67,7 +72,7 @@ def test_bodies_are_posed_as_by_mujoco_warp(env, rng):
 
 @pytest.mark.parametrize(("host", "robots"), [(simulator.mjwarp, 4), (simulator.mujoco, 1)], ids=["mjwarp", "classic"])
 def test_the_shipped_teachers_cross_on_holosomas_mujoco(host, robots):
-    env = make_env(hosted(host, robots))
+    env = make_env(hosted(host, robots, reward=NO_REWARDS))
     env.hand_forces.scale.fill_(1)
     assert crossings_by_shipped_teachers(env) == robots
 
@@ -94,7 +99,7 @@ def test_loads_and_pushes_act_as_on_our_simulator():
 
 
 def test_friction_reaches_the_host():
-    env = make_env(hosted(randomization=keep_randomization()))
+    env = make_env(hosted(randomization=keep_randomization(), **FULL_SIZE))
     env.terrain.level.zero_()
     env.reset_all()
     sim = env.simulator
@@ -105,6 +110,24 @@ def test_friction_reaches_the_host():
     step(env, 5)
     slid_m = (env.robots.foot_position_m - feet_m)[..., 1].abs().amin(dim=1)
     assert slid_m[::2].min() > 0.012 > 0.004 > slid_m[1::2].max()
+
+
+def test_isaacgym_combines_each_robots_friction_to_the_wanted_value(monkeypatch):
+    """PhysX averages the two surfaces' coefficients, and accepts none below zero."""
+    monkeypatch.setitem(sys.modules, "holosoma.simulator.isaacgym.isaacgym", SimpleNamespace(IsaacGym=object))
+    host = runpy.run_module("rpl_training.simulator.hosted.isaacgym_host")["Host"]()
+    wanted = [0.0, 0.05, 0.333, 0.45, 0.5, 1.25]
+    given = {}
+    host.envs = host.robot_handles = range(len(wanted))
+    host.gym = SimpleNamespace(
+        get_actor_rigid_shape_properties=lambda *_: [SimpleNamespace(friction=1.0) for _ in range(3)],
+        set_actor_rigid_shape_properties=lambda env, _, shapes: given.update({env: [s.friction for s in shapes]}),
+    )
+    host.set_friction(torch.arange(len(wanted)), torch.tensor(wanted))
+    of_shapes = np.array([given[robot] for robot in host.envs]).T
+    assert of_shapes.min() >= 0
+    for of_ground in (Ground.static_friction, Ground.dynamic_friction):
+        np.testing.assert_allclose((of_shapes + of_ground) / 2, [wanted] * 3, atol=0.0025)
 
 
 def test_isaacsim_is_refused():
@@ -120,7 +143,8 @@ def test_holosomas_isaacgym_adapter_accepts_every_call(python, preset, tmp_path)
         pytest.skip("RPL_PYTHON38 names no interpreter")
     options = ["--training.num-envs=8", "--algo.config.num-learning-iterations=2", f"--logger.base-dir={tmp_path}"]
     command = [python, "-m", "holosoma.train_agent", f"exp:rpl-{preset}", "simulator:isaacgym", *options]
-    environment = {**os.environ, "PYTHONPATH": str(Path(__file__).with_name("stand_ins"))}
+    search_path = [Path(__file__).with_name("stand_ins"), Path(rpl_training.__file__).parents[1]]
+    environment = {**os.environ, "PYTHONPATH": os.pathsep.join(map(str, search_path))}
     result = subprocess.run(command, env=environment, cwd=tmp_path, capture_output=True, text=True)
     assert result.returncode == 0, (result.stdout + result.stderr)[-3000:]
     assert "stand-in: 8 masses, mesh, torques, hand forces, friction, roots, joints" in result.stdout

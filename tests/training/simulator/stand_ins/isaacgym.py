@@ -71,10 +71,12 @@ class Gym:
         return [SimpleNamespace(friction=1.0)]
 
     def set_actor_rigid_shape_properties(self, env, actor, shapes):
-        if 0.45 <= (shapes[0].friction + 1) / 2 <= 1.25 and self.prepared:
+        assert shapes[0].friction >= 0, "PhysX accepts no negative friction"
+        if 0.45 <= (shapes[0].friction + self.ground_friction) / 2 <= 1.25 and self.prepared:
             self.seen.add("friction")
 
-    def add_triangle_mesh(self, sim, vertices, triangles, _):
+    def add_triangle_mesh(self, sim, vertices, triangles, params):
+        self.ground_friction = params.static_friction
         assert (vertices.dtype, triangles.dtype) == (np.float32, np.uint32) and triangles.max() == len(
             vertices
         ) // 3 - 1

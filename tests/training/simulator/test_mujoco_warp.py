@@ -1,9 +1,21 @@
+"""The default simulator's contacts, against native MuJoCo's."""
+
 from dataclasses import replace
 
 import mujoco
 import numpy as np
 import torch
-from training_support import everyone, keep_randomization, make_env, qpos_of, scatter, small, step, tile_of, with_tile
+from training_support import (
+    everyone,
+    keep_randomization,
+    make_env,
+    qpos_of,
+    scatter,
+    small,
+    step,
+    tile_of,
+    with_tile,
+)
 
 from rpl_training.presets import robot as robot_presets
 from rpl_training.simulator.model import CAPSULES, CONTACT_SOLREF, lean_spec
@@ -102,3 +114,14 @@ def test_a_full_contact_buffer_is_reported():
         env = make_env(small(simulator=config))
         step(env, 12)
         assert (env.statistics.take().overflows > 0) == overflows
+
+
+def test_replayed_physics_equals_launched_physics(monkeypatch):
+    def after_falling():
+        env = make_env(small(num_envs=4))
+        step(env, 30, actions=torch.ones(env.num_envs, 29))
+        return {**env.state_tensors(), "foot_forces": env.robots.foot_forces_w}
+
+    replayed = after_falling()
+    monkeypatch.setattr("rpl_training.simulator.mujoco_warp._replayed_on_cpu", lambda launches, _: launches)
+    torch.testing.assert_close(replayed, after_falling(), rtol=0, atol=0)

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 import torch
 from support import run
+from training_support import rpl_train
 
 import rpl_training
 
@@ -45,5 +46,5 @@ def test_the_launcher_shares_the_robots_out(tmp_path):
     options = ["--envs", "16", "--iterations", "1"]
     result = subprocess.run([script, *options], env={**os.environ, **variables}, capture_output=True, text=True)
     assert result.stdout.count("stones is done: 384 steps") == 1, result.stderr
-    alone = run("rpl_training.cli", "expert", "stones", "--run", tmp_path, "--envs", 8)
+    alone = rpl_train("expert", "stones", "--run", tmp_path, "--envs", 8)
     assert alone.returncode == 2 and "trained by 2 processes" in alone.stderr

@@ -1,15 +1,17 @@
+"""What `rpl-train` and its launchers do, from their arguments to their files."""
+
 import csv
 import json
 import os
 import signal
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 from matplotlib.image import imread
 from support import SHORT_COURSE, read_until, run, start
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+from training_support import rpl_train
 
 import rpl_training
 from rpl_sim2sim.policy.network import Network
@@ -17,17 +19,16 @@ from rpl_training.algorithms import teachers
 from rpl_training.ops import files
 from rpl_training.terrain.tiles import OBSTACLE_KINDS
 
-TRAIN = "rpl_training.cli"
-
 
 @pytest.fixture(scope="module")
 def whole_run(tmp_path_factory):
     folder = tmp_path_factory.mktemp("run")
-    result = run(TRAIN, "all", "--run", folder, "--envs", 16, "--iterations", 2)
+    result = rpl_train("all", "--run", folder, "--envs", 16, "--iterations", 2)
     assert result.returncode == 0, result.stderr
     return folder, result.stdout
 
 
+@pytest.mark.xdist_group("whole_run")
 def test_every_stage_trains_and_reports(whole_run):
     folder, output = whole_run
     assert output.index("will not learn to walk") < output.index("base 0:")
@@ -41,10 +42,11 @@ def test_every_stage_trains_and_reports(whole_run):
         assert events.Scalars("speed/steps_per_s")[-1].value > 0
 
 
+@pytest.mark.xdist_group("whole_run")
 def test_the_exported_file_runs_through_both_processes(whole_run, tmp_path):
     policy, course = tmp_path / "exported.onnx", tmp_path / "short.toml"
     course.write_text(SHORT_COURSE)
-    assert run(TRAIN, "export", "--run", whole_run[0], "--output", policy).returncode == 0
+    assert rpl_train("export", "--run", whole_run[0], "--output", policy).returncode == 0
     assert policy.read_bytes() == (whole_run[0] / "student" / "student.onnx").read_bytes()
     result = run("rpl_sim2sim", "score", "--course", course, "--policy", policy, "--trials", 2, "--json")
     score = json.loads(result.stdout)
@@ -52,55 +54,58 @@ def test_the_exported_file_runs_through_both_processes(whole_run, tmp_path):
     assert [(failure["result"], failure["section"]) for failure in score["failures"]] == [("fell", 1)] * 2
 
 
+@pytest.mark.xdist_group("whole_run")
 def test_a_run_is_not_resumed_with_other_settings(whole_run):
     checkpoint = whole_run[0] / "base" / files.CHECKPOINT_NAME
     before = checkpoint.read_bytes()
     for options, cause in ((("--envs", 24), "num_envs = 16"), (("--envs", 16, "--preset", "omni"), "presets of rpl,")):
-        result = run(TRAIN, "expert", "base", "--run", whole_run[0], *options)
+        result = rpl_train("expert", "base", "--run", whole_run[0], *options)
         assert result.returncode == 2 and cause in result.stderr
     assert checkpoint.read_bytes() == before
-    result = run(TRAIN, "student", "--run", whole_run[0], "--envs", 16, "--teachers", teachers.SHIPPED_DIR)
+    result = rpl_train("student", "--run", whole_run[0], "--envs", 16, "--teachers", teachers.SHIPPED_DIR)
     assert result.returncode == 2 and "--teachers unset" in result.stderr
 
 
+@pytest.mark.xdist_group("whole_run")
+def test_curves_and_terrain_are_drawn(whole_run, tmp_path):
+    assert rpl_train("curves", "--run", whole_run[0]).returncode == 0
+    with (whole_run[0] / "curves.csv").open() as file:
+        assert {row["stage"]: row["steps"] for row in csv.DictReader(file)}["student"] == str(2 * 25 * 16)
+    assert rpl_train("terrain", "stones", "--output", tmp_path / "stones.png").returncode == 0
+    assert imread(whole_run[0] / "curves.png").std() > 0.05 and imread(tmp_path / "stones.png").std() > 0.2
+
+
 def test_ctrl_c_saves_and_the_time_limit_counts_across_resumes(tmp_path):
-    command = (TRAIN, "student", "--run", tmp_path, "--envs", 16, "--student-minutes")
-    with start(*command, 100) as process:
+    command = ("student", "--run", tmp_path, "--envs", 16, "--student-minutes")
+    with start("rpl_training.cli", *command, 100) as process:
         read_until(process.stdout, "left |")
-        second = run(*command, 100)
+        second = rpl_train(*command, 100)
         assert second.returncode == 2 and "another rpl-train" in second.stderr
         process.send_signal(signal.SIGINT)
         assert process.wait(120) == 130
     checkpoint = tmp_path / "student" / files.CHECKPOINT_NAME
     stopped = files.read(checkpoint, "student checkpoint")["counters"]
-    assert run(*command, stopped["elapsed_s"] / 60 + 1e-5).returncode == 0
+    assert rpl_train(*command, stopped["elapsed_s"] / 60 + 1e-5).returncode == 0
     assert files.read(checkpoint, "student checkpoint")["counters"]["iterations"] == stopped["iterations"] + 1
     assert (tmp_path / "student" / "student.onnx").exists()
 
 
-def test_holosomas_launcher_trains_and_logs_to_wandb(tmp_path):
-    overrides = ("--training.num-envs", 8, "--algo.config.num-learning-iterations", 1, "--logger.base-dir", tmp_path)
-    result = run("holosoma.train_agent", "exp:rpl-fast-stones", "logger:wandb-offline", *overrides)
-    assert result.returncode == 0, result.stdout + result.stderr
-    (offline_run,) = tmp_path.rglob("offline-run-*")
-    assert files.read(offline_run / "files" / teachers.FILE_NAME, "teacher")["lower"]["hidden_sizes"][0] == 512
-    assert b"speed/steps_per_s" in next(offline_run.glob("*.wandb")).read_bytes()
+def test_the_launchers_train_a_parity_expert_and_distil_it(tmp_path, monkeypatch):
+    """The launchers' PYTHON prints its arguments, and the command that they make up then runs in this process."""
+    monkeypatch.chdir(tmp_path)
+    python = tmp_path / "python"
+    python.write_text('#!/bin/sh\nprintf "%s\\n" "$@"\n')
+    python.chmod(0o755)
 
-
-def test_the_student_is_uploaded_to_wandb(tmp_path):
-    overrides = ("--training.num-envs", 8, "--algo.config.num-learning-iterations", 1, "--logger.base-dir", tmp_path)
-    result = run("holosoma.train_agent", "exp:rpl-parity-student", "logger:wandb-offline", *overrides)
-    assert result.returncode == 0, result.stdout + result.stderr
-    (uploaded,) = tmp_path.rglob("offline-run-*/files")
-    assert files.read(uploaded / files.CHECKPOINT_NAME)["student_shape"]["channels"] == (16, 32, 32)
-    assert Network(uploaded / "student.onnx").description.command_ranges["leftward_m_s"] == (0, 0)
-
-
-def test_the_launchers_train_a_parity_expert_and_distil_it(tmp_path):
     def launch(script, *arguments, **variables):
-        environment = {**os.environ, "PYTHON": sys.executable, "RUN": str(tmp_path), "PRESET": "parity", **variables}
+        environment = {**os.environ, "PYTHON": str(python), "RUN": str(tmp_path), "PRESET": "parity", **variables}
         command = [Path(rpl_training.__file__).with_name("scripts") / script, *map(str, arguments)]
-        return subprocess.run(command, env=environment, cwd=tmp_path, capture_output=True, text=True)
+        result = subprocess.run(command, env=environment, capture_output=True, text=True)
+        if result.returncode:
+            return result
+        words = result.stdout.splitlines()
+        assert words[:2] == ["-m", "rpl_training.cli"]
+        return rpl_train(*words[2:])
 
     short = ("--envs", 8, "--iterations", 1)
     assert "EXPERT" in launch("train_expert.sh").stderr
@@ -112,15 +117,7 @@ def test_the_launchers_train_a_parity_expert_and_distil_it(tmp_path):
     assert "stairs_down   0%" in launch("evaluate.sh", "--levels", 2).stdout
 
 
-def test_curves_and_terrain_are_drawn(whole_run, tmp_path):
-    assert run(TRAIN, "curves", "--run", whole_run[0]).returncode == 0
-    with (whole_run[0] / "curves.csv").open() as file:
-        assert {row["stage"]: row["steps"] for row in csv.DictReader(file)}["student"] == str(2 * 25 * 16)
-    assert run(TRAIN, "terrain", "stones", "--output", tmp_path / "stones.png").returncode == 0
-    assert imread(whole_run[0] / "curves.png").std() > 0.05 and imread(tmp_path / "stones.png").std() > 0.2
-
-
 @pytest.mark.parametrize("arguments", [("all", "--envs", "0"), ("student", "--student-minutes", "nan"), ("export",)])
 def test_bad_input_exits_with_2(arguments, tmp_path):
-    result = run(TRAIN, *arguments, "--run", tmp_path)
+    result = rpl_train(*arguments, "--run", tmp_path)
     assert result.returncode == 2 and "error:" in result.stderr and "Traceback" not in result.stderr

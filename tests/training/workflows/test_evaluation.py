@@ -4,7 +4,7 @@ import shutil
 import numpy as np
 import pytest
 from scipy.stats import binomtest
-from support import run
+from training_support import rpl_train
 
 from rpl_sim2sim.assets import STUDENT
 from rpl_training.algorithms.teachers import SHIPPED_DIR
@@ -35,7 +35,7 @@ def test_intervals_are_wilsons(successes, episodes):
 @pytest.mark.parametrize("shipped", [SHIPPED_DIR / "stones.pt", STUDENT], ids=["teacher", "student"])
 def test_the_shipped_policies_are_evaluated(shipped, tmp_path):
     policy = shutil.copy(shipped, tmp_path / f"<b>{shipped.name}")
-    result = run("rpl_training.cli", "eval", policy, "--levels", 2, "--output", tmp_path)
+    result = rpl_train("eval", policy, "--levels", 2, "--output", tmp_path)
     assert result.returncode == 0, result.stderr
     (report,) = tmp_path.glob("*.html")
     terrains = json.loads(report.with_suffix(".json").read_text())["terrains"]

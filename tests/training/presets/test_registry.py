@@ -1,3 +1,5 @@
+"""The presets as Holosoma finds and launches them."""
+
 import subprocess
 import sys
 from importlib.metadata import entry_points
@@ -7,6 +9,11 @@ from holosoma.config_values.experiment import EXPERIMENT_REGISTRY, get_annotated
 from holosoma.managers.utils import resolve_callable
 from holosoma.utils.config_registry import load_plugins, parse_config
 from holosoma.utils.helpers import get_class
+from support import run
+
+from rpl_sim2sim.policy.network import Network
+from rpl_training.algorithms import teachers
+from rpl_training.ops import files
 
 PRESETS = [point.name for point in entry_points(group="holosoma.config.experiment") if point.name.startswith("rpl")]
 
@@ -46,3 +53,21 @@ def test_presets_do_not_import_torch():
     assert not {"torch", "warp", "mujoco"} & set(
         subprocess.check_output([sys.executable, "-c", code], text=True).split()
     )
+
+
+def test_holosomas_launcher_trains_and_logs_to_wandb(tmp_path):
+    overrides = ("--training.num-envs", 8, "--algo.config.num-learning-iterations", 1, "--logger.base-dir", tmp_path)
+    result = run("holosoma.train_agent", "exp:rpl-fast-stones", "logger:wandb-offline", *overrides)
+    assert result.returncode == 0, result.stdout + result.stderr
+    (offline_run,) = tmp_path.rglob("offline-run-*")
+    assert files.read(offline_run / "files" / teachers.FILE_NAME, "teacher")["lower"]["hidden_sizes"][0] == 512
+    assert b"speed/steps_per_s" in next(offline_run.glob("*.wandb")).read_bytes()
+
+
+def test_the_student_is_uploaded_to_wandb(tmp_path):
+    overrides = ("--training.num-envs", 8, "--algo.config.num-learning-iterations", 1, "--logger.base-dir", tmp_path)
+    result = run("holosoma.train_agent", "exp:rpl-parity-student", "logger:wandb-offline", *overrides)
+    assert result.returncode == 0, result.stdout + result.stderr
+    (uploaded,) = tmp_path.rglob("offline-run-*/files")
+    assert files.read(uploaded / files.CHECKPOINT_NAME)["student_shape"]["channels"] == (16, 32, 32)
+    assert Network(uploaded / "student.onnx").description.command_ranges["leftward_m_s"] == (0, 0)

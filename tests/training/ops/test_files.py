@@ -1,0 +1,32 @@
+from dataclasses import replace
+
+import pytest
+import torch
+
+from rpl_sim2sim.errors import InputError
+from rpl_training.ops import files
+
+
+def test_a_failed_save_leaves_the_last_checkpoint(tmp_path):
+    path = tmp_path / "checkpoint.pt"
+    files.write(path, "test", {"value": 1})
+    with pytest.raises(Exception, match=r"pickle|local"):
+        files.write(path, "test", {"value": lambda: 2})
+    assert files.read(path, "test")["value"] == 1 and list(tmp_path.iterdir()) == [path]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"not a checkpoint", "damaged"),
+        ({"weights": replace}, "plain data"),
+        ({"model": 1}, "not written by rpl-train"),
+        ({"format_version": 2, "kind": "teacher"}, "format version 2"),
+        ({"format_version": 1, "kind": "student checkpoint"}, "student checkpoint"),
+    ],
+)
+def test_unusable_files_are_refused_by_cause(tmp_path, content, cause):
+    path = tmp_path / "teacher.pt"
+    path.write_bytes(content) if isinstance(content, bytes) else torch.save(content, path)
+    with pytest.raises(InputError, match=cause):
+        files.read(path, "teacher")
