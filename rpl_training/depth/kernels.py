@@ -88,6 +88,7 @@ class Faults:
 
 @wp.func
 def view_pose(scene: Scene, views: Views, view: int):
+    """A view's pose in the frame of its robot's tile."""
     return body_pose(scene, view // views.cameras, views.body[view % views.cameras]) * views.mount[view]
 
 
@@ -106,6 +107,7 @@ def extent_along(box: BoxInView, direction: wp.vec3):
 
 @wp.kernel
 def place_boxes(scene: Scene, views: Views, boxes: wp.array2d(dtype=BoxInView)):
+    """boxes[view, box]: each box of the robot's tile, as seen from the view."""
     view, index = wp.tid()
     tile = scene.tile[view // views.cameras]
     if index < scene.tiles.count[tile]:
@@ -155,6 +157,7 @@ def place_meshes(
     hidden_columns: wp.array(dtype=wp.vec2i),
     placed: wp.array2d(dtype=MeshInView),
 ):
+    """placed[view, mesh]: each of the robot's meshes as seen from the view, or marked as out of sight."""
     view, index = wp.tid()
     robot = view // views.cameras
     pose = wp.transform_inverse(view_pose(scene, views, view)) * body_pose(scene, robot, meshes.body[index])
@@ -193,7 +196,7 @@ def pixel_range(low: float, high: float, size: int, focal_length: float, within:
 
 @wp.func
 def project(views: Views, mesh: MeshInView, corners_in_body: wp.mat33):
-    """A triangle that faces away, or lies behind the lens, gets no pixels."""
+    """A triangle in a view's frame, with the pixels around it. It gets none if it faces away or is behind the lens."""
     turned = corners_in_body * mesh.from_body
     a = turned[0] + mesh.position
     b = turned[1] + mesh.position
@@ -251,7 +254,7 @@ def draw(views: Views, view: int, triangle: TriangleInView, member: int, side: i
 def draw_small_triangles(
     views: Views, meshes: Meshes, placed: wp.array2d(dtype=MeshInView), queue: Queue, robot_depth: wp.array3d(dtype=int)
 ):
-    """Queues the large ones: neighbouring threads would all wait for them."""
+    """Draws the small triangles into `robot_depth`, and queues the large ones, which would hold up other threads."""
     view, owner, thread = wp.tid()
     mesh = placed[view, owner]
     if mesh.columns[1] == 0:
@@ -269,6 +272,7 @@ def draw_small_triangles(
 def draw_large_triangles(
     views: Views, meshes: Meshes, placed: wp.array2d(dtype=MeshInView), queue: Queue, robot_depth: wp.array3d(dtype=int)
 ):
+    """Draws the queued triangles into `robot_depth`, each by a team of threads."""
     view, team, member = wp.tid()
     for place in range(team, queue.length[view], TEAMS_PER_VIEW):
         index = int(queue.triangle[view, place])
@@ -318,6 +322,7 @@ def true_depth(
     robot_depth: wp.array3d(dtype=int),
     image: wp.array3d(dtype=float),
 ):
+    """image[view, row, column]: the depth of the terrain or the robot, without faults."""
     view, band, column = wp.tid()
     depth = cast_band(views, boxes, listed, robot_depth, view, band, column)
     for k in range(BAND_ROWS):

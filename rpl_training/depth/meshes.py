@@ -17,7 +17,7 @@ _PER_SIDE = (
     *("shoulder_yaw_link", "elbow_link", "wrist_roll_link", "wrist_pitch_link", "wrist_yaw_link", "rubber_hand"),
 )
 OCCLUDERS = ("pelvis", "pelvis_contour_link", *(f"{side}_{name}" for side in ("left", "right") for name in _PER_SIDE))
-"""The paper's 22, and the two hip pitch links, which the front camera also sees."""
+"""The meshes that are drawn: the paper's 22, and the two hip pitch links, which the front camera also sees."""
 
 
 def mesh_in_body(model: mujoco.MjModel, name: str) -> tuple[int, np.ndarray, np.ndarray]:
@@ -25,26 +25,28 @@ def mesh_in_body(model: mujoco.MjModel, name: str) -> tuple[int, np.ndarray, np.
     mesh = model.mesh(name).id
     (geom,) = np.flatnonzero(model.geom_dataid == mesh)
     vertices = model.mesh_vert[model.mesh_vertadr[mesh] :][: model.mesh_vertnum[mesh]].astype(float)
-    vertices = Rotation.from_quat(np.roll(model.geom_quat[geom], -1)).apply(vertices) + model.geom_pos[geom]
-    return (
-        int(model.geom_bodyid[geom]),
-        vertices,
-        model.mesh_face[model.mesh_faceadr[mesh] :][: model.mesh_facenum[mesh]],
-    )
+    to_body = Rotation.from_quat(np.roll(model.geom_quat[geom], -1))
+    vertices = to_body.apply(vertices) + model.geom_pos[geom]
+    faces = model.mesh_face[model.mesh_faceadr[mesh] :][: model.mesh_facenum[mesh]]
+    return int(model.geom_bodyid[geom]), vertices, faces
 
 
 def upload_occluders(body_names: Sequence[str], device: str) -> kernels.Meshes:
-    """The light G1 model's meshes; `body_names` gives the bodies' indices."""
+    """Put the light G1 model's `OCCLUDERS` on a device. `body_names` gives the bodies' indices in the scene."""
     model = mujoco.MjModel.from_xml_path(str(G1_MODEL))
-    bodies, bounds, triangles = [], [], []
+    bodies = []
+    bounds = []
+    triangles = []
     for name in OCCLUDERS:
         body, vertices, faces = mesh_in_body(model, name)
         centre = (vertices.min(axis=0) + vertices.max(axis=0)) / 2
         bodies.append(body_names.index(model.body(body).name))
-        bounds.append([*centre, np.linalg.norm(vertices - centre, axis=1).max()])
+        radius = np.linalg.norm(vertices - centre, axis=1).max()
+        bounds.append([*centre, radius])
         corners = vertices[faces]
         # Neighbouring threads wait for each other, so give them triangles of like size.
-        triangles.append(corners[np.argsort(np.ptp(corners, axis=1).max(axis=1))])
+        sizes = np.ptp(corners, axis=1).max(axis=1)
+        triangles.append(corners[np.argsort(sizes)])
 
     meshes = kernels.Meshes()
     meshes.body = wp.array(bodies, dtype=int, device=device)

@@ -1,1 +1,5 @@
-"""Recorded arm motions: our file format, and the converter from those of FALCON and Holosoma."""
+"""Recorded arm motions: our file format. `motions.convert` makes such a file from those of FALCON and Holosoma."""
+
+from rpl_training.motions.library import Clip, as_loops, read, write
+
+__all__ = ["Clip", "as_loops", "read", "write"]

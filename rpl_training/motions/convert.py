@@ -20,7 +20,10 @@ BASE_POSE_COLUMNS = 7
 
 
 def convert(sources: Sequence[Path], output: Path, unpickle: bool, frame_rate_hz: float | None) -> list[Clip]:
-    """`frame_rate_hz` is for clips that state none."""
+    """Write the arm motions of all `sources` as one new library, and return its clips.
+
+    FALCON's files are pickles, and are opened only with `unpickle`. `frame_rate_hz` is for clips that state none.
+    """
     if output.exists():
         raise InputError(f"{output} exists already; name another --output")
     clips = []
@@ -68,7 +71,9 @@ def _falcon_clip(where: str, name: str, record: Any, frame_rate_hz: float | None
     rate_hz = record.get("fps", frame_rate_hz)
     if rate_hz is None:
         raise InputError(f"{where} states no frame rate; give it with --fps")
-    return Clip(name, _one_number(rate_hz, where), turns[:, 1:][:, ARMS].sum(axis=2))
+    # Each joint turns about x, y or z, so the sum of its vector is its angle.
+    angles_rad = turns[:, 1:][:, ARMS].sum(axis=2)
+    return Clip(name, _one_number(rate_hz, where), angles_rad)
 
 
 def _one_number(rate_hz: Any, where: str) -> float:

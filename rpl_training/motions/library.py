@@ -19,13 +19,16 @@ MAX_UNPACKED_BYTES = 4 << 30
 
 
 class Clip(NamedTuple):
+    """One recorded motion."""
+
     name: str
     frame_rate_hz: float
     angles_rad: np.ndarray
-    """[frame, joint]"""
+    """The joints' angles, as [frame, joint]."""
 
 
 def load_arrays(path: Path, names: Sequence[str]) -> list[np.ndarray]:
+    """The named arrays of an .npz file. Nothing is unpickled, and any fault is an `InputError`."""
     if not path.is_file():
         raise InputError(f"{path}: no such motion file")
     try:
@@ -54,21 +57,27 @@ def pick_joints(angles_rad: np.ndarray, names: Sequence[str], joints: Sequence[J
 
 
 def checked(clip: Clip, joints: Sequence[Joint], source: Path) -> Clip:
-    """The clip within the joints' ranges."""
-    where, (low_hz, high_hz) = f"{source}, clip '{clip.name}'", FRAME_RATES_HZ
+    """The clip, cut to the joints' ranges. One that is empty, far outside them or at an unlikely rate is refused."""
+    where = f"{source}, clip '{clip.name}'"
+    low_hz, high_hz = FRAME_RATES_HZ
     if not low_hz <= clip.frame_rate_hz <= high_hz:
         raise InputError(f"{where}: the frame rate must be {low_hz:g} to {high_hz:g} Hz, got {clip.frame_rate_hz:g}")
     if len(clip.angles_rad) == 0:
         raise InputError(f"{where} has no frames")
-    within_rad = clip.angles_rad.clip(*np.transpose([joint.range_rad for joint in joints]))
+    low_rad, high_rad = np.transpose([joint.range_rad for joint in joints])
+    within_rad = clip.angles_rad.clip(low_rad, high_rad)
     # Phrased so that NaN fails.
-    for frame, index in np.argwhere(~(np.abs(clip.angles_rad - within_rad) <= LIMIT_TOLERANCE_RAD))[:1]:
-        joint, angle_rad = joints[index], clip.angles_rad[frame, index]
+    outside = ~(np.abs(clip.angles_rad - within_rad) <= LIMIT_TOLERANCE_RAD)
+    if outside.any():
+        frame, index = np.argwhere(outside)[0]
+        joint = joints[index]
+        angle_rad = clip.angles_rad[frame, index]
         raise InputError(f"{where}: {joint.name} is {angle_rad:.2f} in frame {frame}, outside {joint.range_rad} rad")
     return clip._replace(angles_rad=within_rad)
 
 
 def write(path: Path, clips: Sequence[Clip], joints: Sequence[Joint]) -> None:
+    """Save clips whose columns are `joints` as a library. The file must not exist yet."""
     with path.open("xb") as file:
         np.savez_compressed(
             file,
@@ -82,6 +91,7 @@ def write(path: Path, clips: Sequence[Clip], joints: Sequence[Joint]) -> None:
 
 
 def read(path: Path, joints: Sequence[Joint]) -> list[Clip]:
+    """A library's clips, checked, with the columns of `joints`."""
     try:
         (version,) = load_arrays(path, ["format_version"])
     except InputError as error:
@@ -100,8 +110,12 @@ def read(path: Path, joints: Sequence[Joint]) -> list[Clip]:
 
 
 def as_loops(clips: Sequence[Clip], times_s: np.ndarray, loop_s: float) -> np.ndarray:
-    """[loop, time, joint] at the recorded speed: each stretch of half a loop, played forwards and then backwards."""
-    loops, there_and_back_s = [], np.minimum(times_s, loop_s - times_s)
+    """The clips as loops of `loop_s` at their recorded speed, sampled at `times_s`, as [loop, time, joint].
+
+    Each stretch of half a loop is played forwards and then backwards.
+    """
+    there_and_back_s = np.minimum(times_s, loop_s - times_s)
+    loops = []
     for _, rate_hz, angles_rad in clips:
         frame_times_s = np.arange(len(angles_rad)) / rate_hz
         last_start_s = max(frame_times_s[-1] - loop_s / 2, 0.0)

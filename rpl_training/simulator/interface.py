@@ -11,62 +11,77 @@ from rpl_training.terrain.kernels import Scene
 
 
 class RobotSimulator:
-    """Positions are in the frame of each robot's tile, and velocities in that frame (_w) or in the base's (_b)."""
+    """The state of many robots, and the ways to change it.
+
+    Positions are in the frame of each robot's tile, and velocities in that frame (_w) or in the base's (_b).
+    """
 
     overflow_advice = ""
+    """What to tell a user whose robots have lost contacts to a full buffer."""
     body_names: list[str]
     scene: Scene
+    """The terrain and the bodies' poses, for Warp kernels."""
     body_position_m: torch.Tensor
-    """[robot, body, 3], as of the last physics step or `forward_kinematics`."""
+    """Each body's origin after the last physics step or `forward_kinematics`, as [robot, body, 3]."""
     body_quat_wxyz: torch.Tensor
+    """Each body's orientation after the last physics step or `forward_kinematics`, as [robot, body, 4]."""
     body_mass_kg: torch.Tensor
+    """Each body's mass, as [robot, body]. `set_body_masses` changes it."""
     joint_target_rad: torch.Tensor
-    """What the PD servos follow; a term sets it in place."""
+    """What the PD servos follow, as [robot, joint]. A term sets it in place."""
     joint_torque_nm: torch.Tensor
+    """The servos' torques during the last physics step, as [robot, joint]."""
     friction: torch.Tensor
-    """[robot]: against the terrain; a term sets it in place."""
+    """The coefficient between each robot and the terrain. A term sets it in place."""
     foot_force_w: torch.Tensor
-    """[robot, leg, 3]: of the terrain on each sole during the last physics step, in newtons."""
+    """Newtons of the terrain on each sole during the last physics step, as [robot, leg, 3]."""
     host_model: Any
     """The robot as an MjModel, whose bodies are the first of `body_names`."""
     _qpos: torch.Tensor
-    """This and the next are laid out as in MuJoCo."""
+    """Each robot's positions, laid out as in MuJoCo."""
     _qvel: torch.Tensor
+    """Each robot's velocities, laid out as in MuJoCo."""
     _wrenches_w: torch.Tensor
-    """[robot, body]: a force, then a torque."""
+    """The outside force and then torque on each body, as [robot, body, 6]."""
 
     @property
     def base_position_m(self) -> torch.Tensor:
+        """The pelvis's position, as [robot, 3]."""
         return self._qpos[:, :3]
 
     @property
     def base_quat_wxyz(self) -> torch.Tensor:
+        """The pelvis's orientation, as [robot, 4]."""
         return self._qpos[:, 3:7]
 
     @property
     def base_velocity_w(self) -> torch.Tensor:
+        """The pelvis's velocity in m/s, as [robot, 3]."""
         return self._qvel[:, :3]
 
     @property
     def base_angular_velocity_b(self) -> torch.Tensor:
+        """The pelvis's roll, pitch and yaw rates in rad/s, as [robot, 3]."""
         return self._qvel[:, 3:6]
 
     @property
     def dof_pos(self) -> torch.Tensor:
+        """Joint angles in radians, as [robot, joint]."""
         return self._qpos[:, 7:]
 
     @property
     def dof_vel(self) -> torch.Tensor:
+        """Joint speeds in rad/s, as [robot, joint]."""
         return self._qvel[:, 6:]
 
     @property
     def foot_supported(self) -> torch.Tensor:
-        """[robot, leg]: the sole rests on something."""
+        """Whether each sole rests on something, as [robot, leg]."""
         raise NotImplementedError
 
     @property
     def leg_bumped(self) -> torch.Tensor:
-        """[robot, leg]: the foot touches a wall, or the shin anything."""
+        """Whether each foot touches a wall, or its shin anything, as [robot, leg]."""
         raise NotImplementedError
 
     def joint_axis(self, joint: str) -> tuple[int, list[float]]:
@@ -83,6 +98,7 @@ class RobotSimulator:
         return {"qpos": self._qpos, "qvel": self._qvel, "friction": self.friction}
 
     def forward_kinematics(self) -> None:
+        """Bring the bodies' poses up to date with the base's pose and the joint angles."""
         raise NotImplementedError
 
     def place(self, mask: torch.Tensor, base_pose: torch.Tensor, joint_pos_rad: torch.Tensor) -> None:
@@ -91,10 +107,11 @@ class RobotSimulator:
         assign_where(self._qvel, mask, 0)
 
     def push(self, velocity_change_xy_m_s: torch.Tensor) -> None:
+        """Add to each base's horizontal velocity."""
         self._qvel[:, :2] += velocity_change_xy_m_s
 
     def set_body_wrenches(self, bodies: torch.Tensor, force_w: torch.Tensor, torque_w: torch.Tensor) -> None:
-        """Forces [robot, body, 3] act at the centres of mass until they are set again."""
+        """Apply forces and torques [robot, body, 3] at the bodies' centres of mass, until they are set again."""
         self._wrenches_w[:, bodies] = torch.cat([force_w, torque_w], dim=2)
 
     # These three are for the setup stage only.
@@ -104,7 +121,9 @@ class RobotSimulator:
         raise NotImplementedError
 
     def shift_centre_of_mass(self, body: int, shift_m: torch.Tensor) -> None:
+        """Move one body's centre of mass by [robot, 3], in that body's frame."""
         raise NotImplementedError
 
     def scale_gains(self, kp_scale: torch.Tensor, kd_scale: torch.Tensor) -> None:
+        """Multiply the servos' stiffness and damping by [robot, joint]."""
         raise NotImplementedError

@@ -89,6 +89,7 @@ def witnesses(start: wp.vec3, axis: wp.vec3, half: wp.vec3):
 def add_contact(
     contacts: ContactList, robot: int, geom: int, position: wp.vec3, normal: wp.vec3, gap: float, friction: float
 ):
+    """Appends one contact between a robot's geom and the terrain. A negative gap is a penetration."""
     # The count runs past the list's end when it is full, which is how MuJoCo Warp learns of the overflow.
     slot = wp.atomic_add(contacts.count, 0, 1)
     if slot < contacts.dist.shape[0]:

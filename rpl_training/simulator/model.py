@@ -17,6 +17,8 @@ CONTACT_SOLIMP = (0.9, 0.95, 0.001, 0.5, 2.0)
 
 
 class Capsule(NamedTuple):
+    """A collision shape, with its ends in its body's frame."""
+
     name: str
     body: str
     radius_m: float
@@ -37,6 +39,7 @@ CAPSULES = _leg_capsules("left") + _leg_capsules("right")
 
 
 def lean_spec(robot: RobotConfig, timestep_s: float) -> mujoco.MjSpec:
+    """The robot's MJCF file without its meshes and sensors, with payload bodies, `CAPSULES` and position servos."""
     spec = mujoco.MjSpec.from_file(resolve_asset_path(robot.asset.xml_file, robot.asset.asset_root))
     add_payload_bodies(spec)
     markers = [body for body in spec.bodies if body.name.endswith("contact_point")]

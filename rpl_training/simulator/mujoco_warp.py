@@ -26,7 +26,8 @@ PER_ROBOT_FIELDS = (
     "actuator_biasprm",
 )
 OVERFLOW_BITS = int(mjw.OverflowType.NEFC | mjw.OverflowType.NJMAX_NNZ | mjw.OverflowType.NARROWPHASE)
-SUPPORT, BUMP = int(kernels.SUPPORT), int(kernels.BUMP)
+SUPPORT = int(kernels.SUPPORT)
+BUMP = int(kernels.BUMP)
 CONSTRAINT_CONTACT = 1
 """MuJoCo Warp's type for a contact that pushes, as opposed to one that only a sensor reads."""
 
@@ -53,28 +54,34 @@ def _replayed_on_cpu(launches: Callable[[], None], device: str) -> Callable[[], 
 
 
 class MuJoCo(RobotSimulator, BaseSimulator):
-    """Holosoma tells simulators apart by class name, hence this one's.
+    """MuJoCo Warp, where every robot has a world of its own, whose frame is that of the robot's tile.
 
-    Every robot has a world of its own, whose frame is that of the robot's tile.
+    Holosoma tells simulators apart by class name, hence this one's. Its task calls the methods from `setup` to
+    `prepare_sim` in that order.
     """
 
     overflow_advice = "raise --physics.contacts-per-robot and --physics.constraints-per-robot"
 
     def setup(self) -> None:
+        """Read the length of a physics step."""
         self.sim_dt = 1.0 / self.simulator_config.sim.fps
 
     def setup_terrain(self) -> None:
+        """Find the terrain term, which holds the boxes and each robot's tile."""
         self._terrain = self.terrain_manager.get_state("locomotion_terrain")
 
     def load_assets(self) -> None:
+        """Compile the robot's model."""
         self.host_model = model = lean_spec(self.robot_config, self.sim_dt).compile()
         self.dof_names = [model.joint(joint).name for joint in range(1, model.njnt)]
         if self.dof_names != self.robot_config.dof_names:
             raise InputError("the robot's dof_names must list the joints in the order of its MJCF file")
         self.body_names = [model.body(body).name for body in range(model.nbody)]
-        self.num_dof, self.num_bodies = len(self.dof_names), model.nbody
+        self.num_dof = len(self.dof_names)
+        self.num_bodies = model.nbody
 
     def create_envs(self, num_envs: int, *_: Any) -> None:
+        """Allocate a world for each robot, and expose its state as tensors that share its memory."""
         self.num_envs = num_envs
         sizes = self.simulator_config.mujoco_warp
         with wp.ScopedDevice(self.sim_device):
@@ -86,11 +93,15 @@ class MuJoCo(RobotSimulator, BaseSimulator):
             self.model.opt.warn_overflow = False
             # Conditional nodes restart the stream's capture, which torch's graph allocator cannot follow.
             self.model.opt.graph_conditional = False
-            self._qpos, self._qvel = wp.to_torch(data.qpos), wp.to_torch(data.qvel)
-            self._warm_start, self._wrenches_w = wp.to_torch(data.qacc_warmstart), wp.to_torch(data.xfrc_applied)
-            self.joint_torque_nm, self._overflow = wp.to_torch(data.qfrc_actuator)[:, 6:], wp.to_torch(data.overflow)
+            self._qpos = wp.to_torch(data.qpos)
+            self._qvel = wp.to_torch(data.qvel)
+            self._warm_start = wp.to_torch(data.qacc_warmstart)
+            self._wrenches_w = wp.to_torch(data.xfrc_applied)
+            self._overflow = wp.to_torch(data.overflow)
+            self.joint_torque_nm = wp.to_torch(data.qfrc_actuator)[:, 6:]
             self.joint_target_rad = wp.to_torch(data.ctrl)
-            self.body_position_m, self.body_quat_wxyz = wp.to_torch(data.xpos), wp.to_torch(data.xquat)
+            self.body_position_m = wp.to_torch(data.xpos)
+            self.body_quat_wxyz = wp.to_torch(data.xquat)
             self.scene = make_scene(self._terrain.boxes, self._terrain.tile, self.body_position_m, self.body_quat_wxyz)
             self.parameters = {name: wp.to_torch(getattr(self.model, name)) for name in PER_ROBOT_FIELDS}
             self.body_mass_kg = self.parameters["body_mass"]
@@ -113,22 +124,27 @@ class MuJoCo(RobotSimulator, BaseSimulator):
         capsules.radius = wp.array([capsule.radius_m for capsule in CAPSULES], dtype=float)
         capsules.ends = wp.array(np.array([capsule.ends_m for capsule in CAPSULES]), dtype=wp.vec3)
 
-        friction, touch = wp.ones(self.num_envs, dtype=float), wp.zeros((self.num_envs, len(CAPSULES)), dtype=int)
-        self.friction, self._touch = wp.to_torch(friction), wp.to_torch(touch)
+        friction = wp.ones(self.num_envs, dtype=float)
+        touch = wp.zeros((self.num_envs, len(CAPSULES)), dtype=int)
+        self.friction = wp.to_torch(friction)
+        self._touch = wp.to_torch(touch)
         self._collide_inputs = [self.scene, capsules, friction, contacts, touch]
 
         foot_of_geom = np.full(self.host_model.ngeom, -1)
-        foot_of_geom[capsules.geom.numpy().reshape(2, 3)[:, :2]] = [[0], [1]]
+        sole_geoms = capsules.geom.numpy().reshape(2, 3)[:, :2]
+        foot_of_geom[sole_geoms] = [[0], [1]]
         force = wp.zeros((self.num_envs, 2), dtype=wp.vec3)
         self.foot_force_w = wp.to_torch(force)
         self._force_inputs = [contacts, self.data.efc.force, wp.array(foot_of_geom, dtype=int), force]
 
     def get_dof_limits_properties(self) -> tuple[torch.Tensor, ...]:
+        """Each joint's range in radians, top speed in rad/s and torque limit in Nm."""
         model = self.host_model
         limits = (model.jnt_range[1:], self.robot_config.dof_vel_limit_list, model.jnt_actfrcrange[1:, 1])
         return tuple(torch.tensor(limit, dtype=torch.float, device=self.sim_device) for limit in limits)
 
     def prepare_sim(self) -> None:
+        """Pose the bodies for the first time."""
         self.forward_kinematics()
 
     def forward_kinematics(self) -> None:
@@ -136,6 +152,7 @@ class MuJoCo(RobotSimulator, BaseSimulator):
             mjw.kinematics(self.model, self.data)
 
     def find_contacts(self) -> None:
+        """Replace MuJoCo Warp's contacts by those between the robots' capsules and their tiles' boxes."""
         self.data.nacon.zero_()
         wp.launch(kernels.collide, (self.num_envs, len(CAPSULES)), self._collide_inputs, device=self.sim_device)
 

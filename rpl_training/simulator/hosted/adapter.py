@@ -28,8 +28,12 @@ WALL_FORCE_RATIO = 1.73
 
 
 class HostedSimulator(RobotSimulator):
+    """`RobotSimulator` on top of the host that the configuration names, which is one of `HOSTS`."""
+
     def __init__(self, tyro_config: Any, terrain_manager: Any, device: str) -> None:
-        self.simulator_config, self._robot, self._device = tyro_config.simulator, tyro_config.robot, device
+        self.simulator_config = tyro_config.simulator
+        self._robot = tyro_config.robot
+        self._device = device
         if self.simulator_config.name not in HOSTS:
             raise InputError(
                 f"the RPL task does not run on {self.simulator_config.name}; it does on {', '.join(HOSTS)}"
@@ -44,28 +48,34 @@ class HostedSimulator(RobotSimulator):
     # Holosoma's task calls these as it starts, and the last as it ends.
 
     def set_headless(self, headless: bool) -> None:
+        """Turn the host's viewer off or on."""
         self.host.set_headless(headless)
 
     def setup(self) -> None:
+        """Start the host."""
         self.host.setup()
         self.sim_dt = 1.0 / self.simulator_config.sim.fps
 
     def setup_terrain(self) -> None:
+        """Give the host all tiles as one mesh."""
         self.host.setup_terrain()
 
     def load_assets(self) -> None:
+        """Load the robot into the host, and match its links and joints with ours."""
         self.host.load_assets()
         self._skeleton = Skeleton(self._device)
-        self.host_model, self.body_names = self._skeleton.model, self._skeleton.names
-        self.dof_names, self.num_dof, self.num_bodies = self.host.dof_names, self.host.num_dof, len(self.body_names)
+        self.host_model = self._skeleton.model
+        self.body_names = self._skeleton.names
+        self.num_bodies = len(self.body_names)
+        self.dof_names = self.host.dof_names
+        self.num_dof = self.host.num_dof
         if self.dof_names != [self.host_model.joint(joint).name for joint in range(1, self.host_model.njnt)]:
             raise InputError("the simulator's joints are not those of the G1, in the G1's order")
-        self._host_feet, self._host_shins = (
-            [self.host.body_names.index(f"{side}_{link}") for side in ("left", "right")]
-            for link in (self._robot.foot_body_name, "knee_link")
-        )
+        self._host_feet = self._host_pair(self._robot.foot_body_name)
+        self._host_shins = self._host_pair("knee_link")
 
     def create_envs(self, num_envs: int, _: torch.Tensor, base_init_state: torch.Tensor) -> None:
+        """Create the host's robots, and the copy of their state that terms use."""
         # Robots that start in one heap would overflow PhysX's list of nearby pairs.
         spread_m = self._tile_origins_m[torch.arange(num_envs, device=self._device) % len(self._tile_origins_m)]
         self.host.create_envs(num_envs, spread_m, base_init_state)
@@ -77,35 +87,43 @@ class HostedSimulator(RobotSimulator):
             return self._tensor(values) + zeros(*self._tensor(values).shape)
 
         joints = describe_joints(self._robot)
-        self._qpos, self._qvel = for_all(self.host_model.qpos0), zeros(self.host_model.nv)
-        self.joint_target_rad, self.joint_torque_nm = zeros(self.num_dof), zeros(self.num_dof)
-        self._kp, self._kd = for_all([joint.kp for joint in joints]), for_all([joint.kd for joint in joints])
+        self._qpos = for_all(self.host_model.qpos0)
+        self._qvel = zeros(self.host_model.nv)
+        self.joint_target_rad = zeros(self.num_dof)
+        self.joint_torque_nm = zeros(self.num_dof)
+        self._kp = for_all([joint.kp for joint in joints])
+        self._kd = for_all([joint.kd for joint in joints])
         self.friction = for_all(1.0)
-        self.body_mass_kg, self._centre_m = for_all(self._skeleton.mass_kg), for_all(self._skeleton.centre_of_mass_m)
-        self.body_position_m, self.body_quat_wxyz = zeros(self.num_bodies, 3), zeros(self.num_bodies, 4)
-        self.foot_force_w, self._shin_force_w = zeros(2, 3), zeros(2, 3)
+        self.body_mass_kg = for_all(self._skeleton.mass_kg)
+        self._centre_m = for_all(self._skeleton.centre_of_mass_m)
+        self.body_position_m = zeros(self.num_bodies, 3)
+        self.body_quat_wxyz = zeros(self.num_bodies, 4)
+        self.foot_force_w = zeros(2, 3)
+        self._shin_force_w = zeros(2, 3)
         self._wrenches_w = zeros(self.num_bodies, 6)
         self.scene = make_scene(self._terrain.boxes, self._terrain.tile, self.body_position_m, self.body_quat_wxyz)
         # As the host last had them. NaN differs from everything, so the first step writes all.
-        self._host_motion, self._host_friction = self._motion() * torch.nan, self.friction * torch.nan
+        self._host_motion = self._motion() * torch.nan
+        self._host_friction = self.friction * torch.nan
 
     def get_dof_limits_properties(self) -> tuple[torch.Tensor, ...]:
-        """The hard limits; the host's own are narrowed."""
+        """Each joint's range, top speed and torque limit. The ranges are the hard ones; the host narrows its own."""
         _, speed_rad_s, self._torque_limit_nm = self.host.get_dof_limits_properties()
         ranges_rad = self._tensor([joint.range_rad for joint in describe_joints(self._robot)])
         return ranges_rad, speed_rad_s, self._torque_limit_nm
 
     def prepare_sim(self) -> None:
-        """The host's waits until the first step, since IsaacGym takes no masses after it."""
+        """Pose the bodies. The host is prepared at the first step, since IsaacGym takes no masses after that."""
         self.forward_kinematics()
 
     def install_plugins(self) -> None:
-        """So do the host's plugins."""
+        """Nothing yet: the host's plugins are installed at the first step, once it is prepared."""
 
     def prepare_manager_fields(self, **_: Any) -> None:
-        """No term asks the host for a per-robot field."""
+        """Nothing: no term asks the host for a per-robot field."""
 
     def close(self) -> None:
+        """Shut the host down."""
         self.host.close()
 
     # What terms use.
@@ -116,7 +134,9 @@ class HostedSimulator(RobotSimulator):
 
     @property
     def leg_bumped(self) -> torch.Tensor:
-        at_wall = self.foot_force_w[..., :2].norm(dim=2) > TOUCH_N + WALL_FORCE_RATIO * self.foot_force_w[..., 2].abs()
+        sideways_n = self.foot_force_w[..., :2].norm(dim=2)
+        upward_n = self.foot_force_w[..., 2].abs()
+        at_wall = sideways_n > TOUCH_N + WALL_FORCE_RATIO * upward_n
         return at_wall | (self._shin_force_w.norm(dim=2) > TOUCH_N)
 
     def state_tensors(self) -> dict[str, torch.Tensor]:
@@ -144,6 +164,7 @@ class HostedSimulator(RobotSimulator):
         self._kd *= kd_scale
 
     def simulate_at_each_physics_step(self) -> None:
+        """Send the host what terms changed and the servos' torques, step it, and read its state back."""
         if not self._started:
             self._start()
         self._write_changes()
@@ -157,8 +178,11 @@ class HostedSimulator(RobotSimulator):
     # The host has no payload bodies: each is a part of its hand's link.
 
     def _start(self) -> None:
-        skeleton, hands = self._skeleton, self._skeleton.hand_links
-        mass_kg, centre_m = self.body_mass_kg.clone(), self._centre_m.clone()
+        """Give the host the masses that the terms drew, and prepare it."""
+        skeleton = self._skeleton
+        hands = skeleton.hand_links
+        mass_kg = self.body_mass_kg.clone()
+        centre_m = self._centre_m.clone()
         payload_kg = self.body_mass_kg[:, -len(hands) :]
         mass_kg[:, hands] += payload_kg
         pull = (payload_kg / mass_kg[:, hands])[..., None]
@@ -174,7 +198,8 @@ class HostedSimulator(RobotSimulator):
         self._started = True
 
     def _apply_wrenches(self) -> None:
-        hands, wrenches_w = self._skeleton.hand_links, self._wrenches_w.clone()
+        hands = self._skeleton.hand_links
+        wrenches_w = self._wrenches_w.clone()
         force_w, torque_w = wrenches_w[:, -len(hands) :].split(3, dim=2)
         lever_w = rotate(self.body_quat_wxyz[:, hands], self._to_palms_m)
         wrenches_w[:, hands] += torch.cat([force_w, torque_w + torch.linalg.cross(lever_w, force_w)], dim=2)
@@ -189,7 +214,8 @@ class HostedSimulator(RobotSimulator):
         (robots,) = (self._motion() != self._host_motion).any(dim=1).nonzero(as_tuple=True)
         if len(robots):
             spin_w = rotate(self.base_quat_wxyz, self.base_angular_velocity_b)
-            position_m, quat_xyzw = self.base_position_m + self._origin_m, self.base_quat_wxyz.roll(-1, dims=1)
+            position_m = self.base_position_m + self._origin_m
+            quat_xyzw = self.base_quat_wxyz.roll(-1, dims=1)
             roots = torch.cat([position_m, quat_xyzw, self.base_velocity_w, spin_w], dim=1)[robots]
             # IsaacGym sends its own tensor, whatever it is given.
             host.robot_root_states[robots] = roots
@@ -207,6 +233,10 @@ class HostedSimulator(RobotSimulator):
         self._shin_force_w.copy_(host.contact_forces[:, self._host_shins])
         self._host_motion = self._motion()
         self.forward_kinematics()
+
+    def _host_pair(self, link: str) -> list[int]:
+        """The host's indices of a left and a right link."""
+        return [self.host.body_names.index(f"{side}_{link}") for side in ("left", "right")]
 
     def _motion(self) -> torch.Tensor:
         return torch.cat([self._qpos, self._qvel], dim=1)

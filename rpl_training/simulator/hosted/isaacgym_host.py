@@ -15,10 +15,15 @@ FRICTION_DIGITS = 2
 
 
 class Host(IsaacGym):
+    """IsaacGym as `HostedSimulator` needs it."""
+
     def set_links(
         self, names: Sequence[str], mass_kg: torch.Tensor, centre_m: torch.Tensor, inertia_scale: torch.Tensor
     ) -> None:
-        """Tensors are [robot, link]. It takes effect only before `prepare_sim`."""
+        """Set the named links' masses and centres of mass, and scale their inertias. Tensors are [robot, link].
+
+        It takes effect only before `prepare_sim`.
+        """
         links = [self.body_names.index(name) for name in names]
         for env, actor, *values in zip(
             self.envs, self.robot_handles, mass_kg.tolist(), centre_m.tolist(), inertia_scale.tolist()

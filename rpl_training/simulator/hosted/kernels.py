@@ -17,6 +17,7 @@ class Tree:
 def pose_bodies(
     tree: Tree, qpos: wp.array2d(dtype=float), position: wp.array2d(dtype=wp.vec3), quat_wxyz: wp.array2d(dtype=wp.vec4)
 ):
+    """position[robot, body] and quat_wxyz[robot, body], from the base's pose and the joint angles in `qpos`."""
     robot = wp.tid()
     position[robot, 1] = wp.vec3(qpos[robot, 0], qpos[robot, 1], qpos[robot, 2])
     quat_wxyz[robot, 1] = wp.vec4(qpos[robot, 3], qpos[robot, 4], qpos[robot, 5], qpos[robot, 6])

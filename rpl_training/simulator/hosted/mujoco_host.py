@@ -15,6 +15,8 @@ from rpl_training.simulator.hosted.ground import UNIT_BOX
 
 
 class Host(MuJoCo):
+    """Holosoma's MuJoCo, classic or Warp, as `HostedSimulator` needs it."""
+
     def _setup_scene(self) -> None:
         """MuJoCo would collide with the mesh's convex hull, so each box in it becomes a geom again."""
         ground = self.terrain_manager
@@ -36,6 +38,7 @@ class Host(MuJoCo):
     def set_links(
         self, names: Sequence[str], mass_kg: torch.Tensor, centre_m: torch.Tensor, inertia_scale: torch.Tensor
     ) -> None:
+        """Set the named links' masses and centres of mass, and scale their inertias. Tensors are [robot, link]."""
         bodies = [self.body_ids[self.body_names.index(name)] for name in names]
         inertia = self._field("body_inertia")[:, bodies] * inertia_scale[..., None]
         for name, values in (("body_mass", mass_kg), ("body_ipos", centre_m), ("body_inertia", inertia)):
@@ -43,11 +46,13 @@ class Host(MuJoCo):
             field[:, bodies] = values.to(field)
 
     def set_friction(self, robots: torch.Tensor, friction: torch.Tensor) -> None:
-        field, own_geoms = self._field("geom_friction"), self.root_model.geom_bodyid.nonzero()[0]
+        """Set the coefficient between each of `robots` and the ground."""
+        field = self._field("geom_friction")
+        own_geoms = self.root_model.geom_bodyid.nonzero()[0]
         field[robots.to(field.device)[:, None], own_geoms, 0] = friction.to(field)[:, None]
 
     def _field(self, name: str) -> torch.Tensor:
-        """[robot, ...], shared with the model that is stepped."""
+        """A field of the model that is stepped, as [robot, ...]. It shares the model's memory."""
         if hasattr(self.backend, "mjw_model"):
             return wp.to_torch(getattr(self.backend.mjw_model, name))
         return torch.from_numpy(getattr(self.root_model, name))[None]

@@ -12,7 +12,10 @@ from rpl_training.simulator.hosted import kernels
 
 
 class Skeleton:
-    """Read from a compiled model, because the MuJoCo of Python 3.8 cannot yet add bodies to one."""
+    """The bodies' names, masses and joints, with the payload bodies last.
+
+    They are read from a compiled model, because the MuJoCo of Python 3.8 cannot yet add bodies to one.
+    """
 
     def __init__(self, device: str) -> None:
         self.model = model = mujoco.MjModel.from_xml_path(str(G1_MODEL))
@@ -24,8 +27,11 @@ class Skeleton:
         self.centre_of_mass_m = np.vstack([model.body_ipos, np.zeros_like(self.palms_m)])
 
         offsets = np.hstack([model.body_pos, np.roll(model.body_quat, -1, axis=1)])
-        axes, angle_index = np.zeros((len(self.names), 3)), np.full(len(self.names), -1)
-        axes[model.jnt_bodyid[1:]], angle_index[model.jnt_bodyid[1:]] = model.jnt_axis[1:], model.jnt_qposadr[1:]
+        hinged = model.jnt_bodyid[1:]
+        axes = np.zeros((len(self.names), 3))
+        axes[hinged] = model.jnt_axis[1:]
+        angle_index = np.full(len(self.names), -1)
+        angle_index[hinged] = model.jnt_qposadr[1:]
         self.tree = tree = kernels.Tree()
         tree.parent = wp.array(np.append(model.body_parentid, self.hand_links), dtype=int, device=device)
         in_palms = [[*palm_m, 0.0, 0.0, 0.0, 1.0] for palm_m in self.palms_m]
