@@ -143,3 +143,19 @@ def test_the_format_sets_the_range_and_the_size(depth_format, wall_m, nothing_m,
 def test_what_would_be_rendered_wrongly_is_refused(depth_format, options, cause):
     with pytest.raises(InputError, match=cause):
         facing_a_wall(1.0, DepthFormat(**depth_format), **options)
+
+
+def test_mount_errors_move_turn_and_widen_the_view():
+    def depth_m(shift_m=(0, 0, 0), turn_deg=(0, 0, 0), fov_error_deg=0.0):
+        renderer = facing_a_wall(1.0, DepthFormat(horizontal_fov_deg=90.0))
+        renderer.set_mount_errors(*(np.array([[error]], float) for error in (shift_m, turn_deg, fov_error_deg)))
+        return renderer.true_depth_m()[0, 0, 67]
+
+    def wall_columns(**errors):
+        return (depth_m(**errors) < 2.4).sum().item()
+
+    assert depth_m(shift_m=(0.1, 0, 0))[0] == pytest.approx(0.9)
+    # The focal length is 120 pixels, and the wall's edge is at column 120.
+    assert wall_columns(shift_m=(0, 0.25, 0)) == 120 + 30
+    assert wall_columns(turn_deg=(0, 0, 10)) == 120 + round(120 * np.tan(np.radians(10)))
+    assert wall_columns(shift_m=(0, 0.25, 0), fov_error_deg=30.0) == 120 + round(30 / np.tan(np.radians(60)))

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import mujoco
 import numpy as np
+import pytest
 import torch
 from training_support import (
     everyone,
@@ -125,3 +126,53 @@ def test_replayed_physics_equals_launched_physics(monkeypatch):
     replayed = after_falling()
     monkeypatch.setattr("rpl_training.simulator.mujoco_warp._replayed_on_cpu", lambda launches, _: launches)
     torch.testing.assert_close(replayed, after_falling(), rtol=0, atol=0)
+
+
+@pytest.fixture
+def floating():
+    """Two equal robots at rest, high above the ground."""
+    env = make_env(small(num_envs=2, levels=1, randomization=keep_randomization()))
+    pose = torch.tensor([0, 0, 5.0, 1, 0, 0, 0]).repeat(2, 1)
+    env.simulator.place(everyone(env), pose, env.default_joint_pos_rad.repeat(2, 1))
+    env.simulator.forward_kinematics()
+    env.simulator.joint_target_rad[:] = env.default_joint_pos_rad
+    return env
+
+
+def centre_of_mass_m(sim):
+    """As of the start of the last physics step."""
+    return sim.data.subtree_com.numpy()[:, 1].copy()
+
+
+def test_a_weaker_servo_gives_less_torque(floating):
+    sim, knee = floating.simulator, floating.dof_names.index("left_knee_joint")
+    sim.scale_gains(kp_scale=torch.tensor([[1.0], [0.5]]), kd_scale=torch.tensor([[1.0], [2.0]]))
+    sim.joint_target_rad[:, knee] += 0.1
+    sim.dof_vel[:, knee] = 1.0
+    sim.simulate_at_each_physics_step()
+    kp, kd = floating.joints[knee].kp, floating.joints[knee].kd
+    assert sim.joint_torque_nm[:, knee].tolist() == pytest.approx([0.1 * kp - kd, 0.05 * kp - 2 * kd], rel=1e-4)
+
+
+def test_a_force_accelerates_a_robot_by_its_mass(floating):
+    sim = floating.simulator
+    sim.set_body_masses(sim.body_mass_kg * torch.tensor([[1.0], [2.0]]))
+    force_w = torch.tensor([40.0, -20.0, 0.0]).repeat(2, 1, 1)
+    sim.set_body_wrenches(torch.tensor([sim.body_names.index("pelvis")]), force_w, torch.zeros_like(force_w))
+    centres_m = []
+    for _ in range(11):
+        sim.simulate_at_each_physics_step()
+        centres_m.append(centre_of_mass_m(sim))
+    acceleration_m_s2 = (centres_m[10] - 2 * centres_m[5] + centres_m[0]) / (5 * floating.sim_dt) ** 2
+    mass_kg = sim.host_model.body_mass.sum() * np.array([[1], [2]])
+    np.testing.assert_allclose(acceleration_m_s2, [40, -20, 0] / mass_kg + [0, 0, -9.81], atol=0.03)
+
+
+def test_a_shifted_torso_moves_the_centre_of_mass_by_its_share(floating):
+    sim, torso = floating.simulator, floating.robots.torso
+    shift_m = torch.tensor([0.03, -0.02, 0.01])
+    sim.shift_centre_of_mass(torso, torch.stack([torch.zeros(3), shift_m]))
+    sim.simulate_at_each_physics_step()
+    plain_m, shifted_m = centre_of_mass_m(sim)
+    share = sim.body_mass_kg[0, torso] / sim.body_mass_kg[0].sum()
+    np.testing.assert_allclose(shifted_m - plain_m, share * shift_m, atol=1e-5)

@@ -6,6 +6,7 @@ import torch
 from training_support import everyone, keep_randomization, make_env, qpos_of, small, step
 
 from rpl_training.presets import task
+from rpl_training.presets.changes import with_params
 
 RANDOMIZATIONS = [
     name
@@ -37,3 +38,50 @@ def spread_of_twins(env):
 def test_each_randomisation_changes_the_physics(name):
     spread = spread_of_twins(make_env(small(num_envs=20, levels=1, randomization=keep_randomization(name))))
     assert spread < 1e-4 if name is None else spread > 2e-3, spread
+
+
+def only(name, **params):
+    """200 robots with one randomisation, and the model that they were all made from."""
+    config = small(num_envs=200, tiles_per_cell=1, randomization=keep_randomization(name))
+    env = make_env(with_params(config, "randomization", name, **params))
+    return env, env.simulator.host_model
+
+
+def span(values):
+    return values.min().item(), values.max().item()
+
+
+def added_kg(env, model):
+    return env.simulator.body_mass_kg - torch.tensor(model.body_mass).float()
+
+
+def test_link_masses_are_scaled_one_by_one():
+    env, model = only("link_masses", scale=(0.5, 1.25))
+    scales = env.simulator.body_mass_kg[:, 1:] / torch.tensor(model.body_mass[1:])
+    assert span(scales) == pytest.approx((0.5, 1.25), abs=0.01)
+    assert scales.std(dim=1).mean() == pytest.approx(0.75 / math.sqrt(12), rel=0.05)
+
+
+def test_only_the_torso_gains_the_torso_mass():
+    env, model = only("torso_mass", added_kg=(-1.0, 3.0))
+    gained_kg = added_kg(env, model)
+    assert gained_kg.any(dim=0).nonzero().flatten().tolist() == [env.robots.torso]
+    assert span(gained_kg[:, env.robots.torso]) == pytest.approx((-1, 3), abs=0.15)
+
+
+def test_a_payload_is_equal_in_both_hands_or_absent():
+    env, model = only("payload", per_hand_kg=(1.0, 2.0), empty_chance=0.25)
+    left_kg, right_kg = added_kg(env, model)[:, env.robots.hands].unbind(1)
+    assert torch.equal(left_kg, right_kg)
+    assert (left_kg == 0).float().mean() == pytest.approx(0.25, abs=0.08)
+    assert span(left_kg[left_kg != 0]) == pytest.approx((1, 2), abs=0.05)
+
+
+def test_friction_is_never_too_low_for_the_slope():
+    env, _ = only("friction", coefficient=(0.3, 1.25), slope_margin=0.25)
+    env.terrain.level.fill_(1)
+    env.reset_all()
+    friction, kinds = env.simulator.friction, env.terrain.robots_of_kind
+    assert span(friction[kinds["flat"]]) == pytest.approx((0.3, 1.25), abs=0.15)
+    assert span(env.terrain.steepest_slope[kinds["slopes"]])[0] > 0.55
+    assert (friction >= env.terrain.steepest_slope + 0.25).all() and friction.max() <= 1.25

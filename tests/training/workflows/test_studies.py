@@ -23,7 +23,7 @@ def test_the_ablations_leave_out_what_they_name(tmp_path):
         loaded = (
             env.state_tensors()["hands.drawn"].any() or env.simulator.body_mass_kg[:, env.robots.hands].max() > 0.01
         )
-        found[name] = (bool(front != back), bool(trainer.cameras.renderer.hidden_columns.any()), bool(loaded))
+        found[name] = (bool(front > back), bool(trainer.cameras.renderer.hidden_columns.any()), bool(loaded))
     assert [name for name, parts in found.items() if not parts[0]] == ["no-gate", "no-gate-no-masks"]
     assert [name for name, parts in found.items() if not parts[1]] == ["no-masks", "no-gate-no-masks"]
     assert [name for name, parts in found.items() if not parts[2]] == ["no-forces"]
