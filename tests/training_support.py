@@ -26,6 +26,12 @@ from rpl_training.workflows.pipeline import build_task, build_trainer
 
 FULL_SIZE = {"tiles_per_cell": 16, "clips": 256}
 """Options of `small` for as many tiles and arm motions as training has."""
+ONE_SMALL_ITERATION = (
+    "--training.num-envs=8",
+    "--algo.config.num-learning-iterations=1",
+    "--terrain.terrain-term.tiles-per-cell=1",
+)
+"""Options of Holosoma's launcher."""
 NO_REWARDS = RewardManagerCfg({})
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from support import run
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
-from training_support import holosoma_train, rpl_train
+from training_support import ONE_SMALL_ITERATION, holosoma_train, rpl_train
 
 from rpl_sim2sim.policy.network import Network
 
@@ -22,8 +22,7 @@ def test_a_terrain_a_reward_and_a_camera_come_from_outside(tmp_path, monkeypatch
     assert rpl_train("terrain", "my_rpl:hurdle").returncode == 0
 
     def train(preset, *options):
-        short = ("--training.num-envs", 8, "--algo.config.num-learning-iterations", 1)
-        result = holosoma_train("--import-file", "my_rpl.py", preset, *short, *options)
+        result = holosoma_train("--import-file", "my_rpl.py", preset, *ONE_SMALL_ITERATION, *options)
         assert "| hurdles" in result.stdout and result.returncode == 0, result.stdout + result.stderr
 
     train("exp:my-expert")

@@ -10,6 +10,7 @@ from holosoma.managers.utils import resolve_callable
 from holosoma.utils.config_registry import load_plugins, parse_config
 from holosoma.utils.helpers import get_class
 from support import run
+from training_support import ONE_SMALL_ITERATION
 
 from rpl_sim2sim.policy.network import Network
 from rpl_training.algorithms import teachers
@@ -56,7 +57,7 @@ def test_presets_do_not_import_torch():
 
 
 def test_holosomas_launcher_trains_and_logs_to_wandb(tmp_path):
-    overrides = ("--training.num-envs", 8, "--algo.config.num-learning-iterations", 1, "--logger.base-dir", tmp_path)
+    overrides = (*ONE_SMALL_ITERATION, "--logger.base-dir", tmp_path)
     result = run("holosoma.train_agent", "exp:rpl-fast-stones", "logger:wandb-offline", *overrides)
     assert result.returncode == 0, result.stdout + result.stderr
     (offline_run,) = tmp_path.rglob("offline-run-*")
@@ -65,7 +66,7 @@ def test_holosomas_launcher_trains_and_logs_to_wandb(tmp_path):
 
 
 def test_the_student_is_uploaded_to_wandb(tmp_path):
-    overrides = ("--training.num-envs", 8, "--algo.config.num-learning-iterations", 1, "--logger.base-dir", tmp_path)
+    overrides = (*ONE_SMALL_ITERATION, "--logger.base-dir", tmp_path)
     result = run("holosoma.train_agent", "exp:rpl-parity-student", "logger:wandb-offline", *overrides)
     assert result.returncode == 0, result.stdout + result.stderr
     (uploaded,) = tmp_path.rglob("offline-run-*/files")
