@@ -20,22 +20,21 @@ from scipy.spatial.transform import Rotation
 from benchmarks import kernels, turns
 from rpl_sim2sim.assets import G1_MODEL
 from rpl_sim2sim.course.file import load_course
-from rpl_sim2sim.policy.depth import Camera, DepthFormat
+from rpl_sim2sim.policy.depth import DepthFormat
 from rpl_sim2sim.sim.world import add_terrain
 from rpl_training.depth.meshes import OCCLUDERS, mesh_in_body
 from rpl_training.depth.renderer import DepthRenderer
 from rpl_training.ops.graphs import Graphs
 from rpl_training.ops.joints import describe_joints
 from rpl_training.ops.ranks import pick_device
-from rpl_training.presets import observations, robot
-from rpl_training.terms.depth_sensor import SensorFaults
+from rpl_training.presets import FAST, experiments
 from rpl_training.terrain.scene import make_scene, upload_tiles
 
 QUEUED_FRAMES = 8
 FORMAT = DepthFormat()
 COURSE = load_course("paper")
 BOXES = COURSE.boxes(base_z_m=-2.0)
-CAMERAS = [Camera(name=name, **fields) for name, fields in observations.RIGS[2].items()]
+CAMERAS = FAST.rig.named_cameras
 
 
 def scene_model(meshes: str) -> mujoco.MjModel:
@@ -65,7 +64,9 @@ def random_poses(count: int, rng: np.random.Generator) -> np.ndarray:
     qpos[:, 2] = COURSE.height_m(qpos[:, 0]) + 0.8
     half_yaw_rad = rng.uniform(0, np.pi, count)
     qpos[:, 3], qpos[:, 6] = np.cos(half_yaw_rad), np.sin(half_yaw_rad)
-    qpos[:, 7:] = rng.normal([joint.default_rad for joint in describe_joints(robot.g1)], 0.2, (count, 29))
+    qpos[:, 7:] = rng.normal(
+        [joint.default_rad for joint in describe_joints(experiments.fast_base.robot)], 0.2, (count, 29)
+    )
     return qpos
 
 
@@ -103,10 +104,11 @@ def main(robots: int, meshes: str) -> None:
     tile = torch.zeros(robots, dtype=torch.int32, device=device)
     scene = make_scene(upload_tiles([BOXES], device), tile, wp.to_torch(data.xpos), wp.to_torch(data.xquat))
     ours = DepthRenderer(scene, [host_model.body(body).name for body in range(host_model.nbody)], CAMERAS, FORMAT)
-    faults = SensorFaults()
+    faults = FAST.rig.faults
     ours.noise_share.fill_(faults.noise_share)
     ours.dropout_chance.fill_(faults.dropout_chance)
-    ours.hidden_columns.copy_(torch.tensor(rng.choice(faults.side_masks, robots, p=faults.side_mask_chances)))
+    hidden_shares = rng.choice(faults.side_mask_shares, robots, p=faults.side_mask_chances)
+    ours.hidden_columns.copy_(torch.tensor(hidden_shares * FAST.rig.format.camera_size[1]).round())
 
     context = mjw.create_render_context(
         host_model, robots, cam_res=FORMAT.camera_size[::-1], render_rgb=False, render_depth=True, use_textures=False

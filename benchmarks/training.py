@@ -7,20 +7,18 @@ import tempfile
 from pathlib import Path
 
 from benchmarks import turns
+from rpl_training.algorithms.trainer import build_trainer
 from rpl_training.ops.ranks import pick_device
-from rpl_training.presets import experiments
-from rpl_training.presets.changes import with_depth
+from rpl_training.presets import FAST
+from rpl_training.presets.derive import experiment_for
 from rpl_training.presets.observations import RIGS
-from rpl_training.workflows.pipeline import Run, build_trainer
 
 
 def main(stage: str, robots: str, cameras: str = "2") -> None:
-    preset = (
-        experiments.fast_base if stage == "expert" else with_depth(experiments.fast_student, cameras=RIGS[int(cameras)])
-    )
+    config = FAST.changed({"envs": int(robots), "rig.cameras": RIGS[int(cameras)]})
+    experiment = experiment_for(config, "base" if stage == "expert" else "student")
     with tempfile.TemporaryDirectory() as folder:
-        run = Run(Path(folder), pick_device(), num_envs=int(robots))
-        trainer = build_trainer(run.configure(preset, minutes=10.0), run.device, run.folder)
+        trainer = build_trainer(experiment, pick_device(), Path(folder))
         trainer.iterate()
         turns.await_turn()
         iteration_s = turns.median_s(trainer.iterate, repeats=7)

@@ -1,1 +1,3 @@
-"""Trains RPL's height-map experts and its depth student, as a Holosoma plugin."""
+"""Trains RPL's experts and its depth student, as a plugin for Holosoma."""
+
+__version__ = "0.5.0"

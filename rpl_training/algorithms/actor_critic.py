@@ -14,6 +14,8 @@ from rpl_training.ops.mirror import Mirror
 
 
 class Batch(NamedTuple):
+    """Samples of a rollout. `means` and `log_std` are those of the policy that collected them."""
+
     observations: dict[str, torch.Tensor]
     actions: torch.Tensor
     means: torch.Tensor
@@ -23,6 +25,8 @@ class Batch(NamedTuple):
 
 
 class ActorCritic(nn.Module):
+    """A Gaussian actor and its critic, both trained on every sample and on its mirror image."""
+
     def __init__(
         self,
         config: ActorConfig,
@@ -31,8 +35,11 @@ class ActorCritic(nn.Module):
         scan_shape: tuple[int, int],
     ) -> None:
         super().__init__()
-        self.config, self._group_mirrors, self._action_mirror = config, group_mirrors, action_mirror
-        sizes, joints = {name: len(mirror.source) for name, mirror in group_mirrors.items()}, len(action_mirror.source)
+        self.config = config
+        self._group_mirrors = group_mirrors
+        self._action_mirror = action_mirror
+        sizes = {name: len(mirror.source) for name, mirror in group_mirrors.items()}
+        joints = len(action_mirror.source)
         self.actor = ExpertNetwork(
             {g: sizes[g] for g in config.actor_groups}, scan_shape, config.hidden_sizes, joints, 0.05
         )
@@ -45,16 +52,20 @@ class ActorCritic(nn.Module):
         return (self.raw_log_std + self.raw_log_std[self._action_mirror.source]) / 2
 
     def value(self, observations: Mapping[str, torch.Tensor]) -> torch.Tensor:
+        """The expected return of each sample."""
         return self.critic(observations)[:, 0] * self.config.value_scale
 
     def loss(self, batch: Batch, ppo: PPOConfig, entropy_weight: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
         """The loss, and [KL divergence from the rollout's policy, value error, mirror error] for the record."""
-        count, mirror, log_std = len(batch.actions), self._action_mirror, self.log_std
+        count = len(batch.actions)
+        mirror = self._action_mirror
+        log_std = self.log_std
         both = {g: torch.cat([x, self._group_mirrors[g].apply(x)]) for g, x in batch.observations.items()}
         means = self.actor(both)
         log_prob = _log_prob(torch.cat([batch.actions, mirror.apply(batch.actions)]), means, log_std)
         ratio = (log_prob - _log_prob(batch.actions, batch.means, batch.log_std).repeat(2)).clamp(max=3).exp()
-        clipped, advantages = ratio.clamp(1 - ppo.clip_ratio, 1 + ppo.clip_ratio), batch.advantages.repeat(2)
+        clipped = ratio.clamp(1 - ppo.clip_ratio, 1 + ppo.clip_ratio)
+        advantages = batch.advantages.repeat(2)
         surrogate = torch.minimum(ratio * advantages, clipped * advantages).mean()
         mirror_error = (means[count:] - mirror.apply(means[:count]).detach()).square().mean()
 
@@ -71,7 +82,7 @@ class ActorCritic(nn.Module):
 
 
 def _log_prob(actions: torch.Tensor, means: torch.Tensor, log_std: torch.Tensor) -> torch.Tensor:
-    """Up to a constant."""
+    """The log density of Gaussian actions, up to a constant."""
     return (-0.5 * ((actions - means) / log_std.exp()).square() - log_std).sum(dim=1)
 
 

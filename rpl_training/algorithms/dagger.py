@@ -10,35 +10,47 @@ from typing import Any, Sequence
 
 import torch
 
-from rpl_sim2sim.policy.description import PolicyDescription
-from rpl_training.algorithms import teachers
+from rpl_training.algorithms import checkpoints
 from rpl_training.algorithms.optimiser import GuardedAdam
+from rpl_training.algorithms.teachers import Teachers, as_sources, shipped
 from rpl_training.algorithms.trainer import Trainer
+from rpl_training.config.checks import check_student
 from rpl_training.config.learners import DaggerConfig
+from rpl_training.config.terrain import OBSTACLE_KINDS
+from rpl_training.env.description import describe
 from rpl_training.networks import export
 from rpl_training.networks.layers import working_dtype
 from rpl_training.networks.student import Student
-from rpl_training.ops.files import CHECKPOINT_NAME
+from rpl_training.ops import files
 from rpl_training.ops.joints import PARTS
-from rpl_training.terrain.tiles import OBSTACLE_KINDS
+
+GOLDEN_RATIO = 0.618034
 
 
 class TwoActorDagger(Trainer):
-    checkpoint_kind = export.STUDENT_CHECKPOINT
+    """Trains a student, and leaves it as an ONNX policy."""
+
+    section = "student"
+    checkpoint_kind = files.STUDENT_CHECKPOINT
     config: DaggerConfig
     num_teachers = len(OBSTACLE_KINDS)
 
     def setup(self) -> None:
-        env, config, device = self.env, self.config, self.device
+        env = self.env
+        config = self.config
+        device = self.device
+        check_student(config)
         self.observations = env.reset_all()
         self.cameras = env.observation_manager.sensors["depth"]
-        self.description = export.describe(env)
-        self.networks = self.student = Student(self.description, config.student).to(device)
+        self.description = describe(env)
+        self.networks = self.student = Student(self.description, config.network).to(device)
         self.optimisers = {"student": GuardedAdam(self.student, config.learning_rate, config)}
         # The teachers can take any level, and the student has to see them all.
         env.terrain.level.random_(env.terrain.num_levels)
 
-        frames, robots, period = config.rollout_frames, env.num_envs, self.cameras.period_steps
+        frames = config.rollout_frames
+        robots = env.num_envs
+        period = self.cameras.period_steps
         self.rollout_steps = frames * period
         zeros = partial(torch.zeros, device=device)
         dtype = working_dtype(device)
@@ -51,8 +63,11 @@ class TwoActorDagger(Trainer):
         self._picked = zeros(max(frames * robots // config.minibatches, 1), dtype=torch.long)
         with torch.no_grad():
             self._features = self.student.see(self._depth[0])
-        self._label, self._action = zeros(robots, env.num_dof), zeros(robots, env.num_dof)
-        self._guided = zeros(robots, dtype=torch.bool)
+        self._label = zeros(robots, env.num_dof)
+        self._action = zeros(robots, env.num_dof)
+        self._teacher_drives = zeros(robots, dtype=torch.bool)
+        self._evenly_spread = torch.arange(robots, device=device) * GOLDEN_RATIO % 1
+        """From 0 to 1 within any run of robots, and so within each kind of terrain."""
         self._errors = zeros(len(PARTS))
 
         self._student_act = env.graphs.fused(self._student_actions)
@@ -61,23 +76,23 @@ class TwoActorDagger(Trainer):
         self._update = self.replayed_update(self._learn_minibatch)
 
     @cached_property
-    def faculty(self) -> teachers.Faculty:
+    def teachers(self) -> Teachers:
         """The shipped teachers, unless `load_teacher` has set others. They may not fit a changed task."""
-        return teachers.Faculty([teachers.shipped(self.config)], self.env)
+        return Teachers([shipped(self.config)], self.env)
 
     def load_teacher(self, sources: Sequence[str | Path]) -> None:
-        """A folder, one teacher for all terrain, or one for each kind of obstacle in the terrain's order."""
-        self.faculty = teachers.Faculty(sources, self.env)
+        """Set the teachers: a folder, one teacher for all terrain, or one for each kind of obstacle in order."""
+        self.teachers = Teachers(sources, self.env)
 
     def iterate(self) -> None:
-        config, done = self.config, self.share_done
+        config = self.config
+        done = self.share_done
         warm_up = min(1.0, (self.counters.iterations + 1) / config.warm_up_iterations)
         decay = (1 + math.cos(math.pi * min(done / config.decay_share, 1.0))) / 2
         rate = config.final_learning_rate + config.learning_rate * warm_up * decay
         self.optimisers["student"].learning_rate.fill_(rate)
-        # The golden ratio spreads the guided robots evenly over the terrain kinds.
-        rank = torch.arange(self.env.num_envs, device=self.device) * 0.618034 % 1
-        self._guided.copy_(rank * config.guided_share < config.guided_share - done)
+        teacher_share = max(1 - done / config.guided_share, 0) if config.guided_share else 0
+        self._teacher_drives.copy_(self._evenly_spread < teacher_share)
         self._collect()
         for _ in range(config.epochs):
             for picked in torch.randperm(self._depth.shape[:2].numel(), device=self.device).split(len(self._picked)):
@@ -103,9 +118,9 @@ class TwoActorDagger(Trainer):
 
     def _choose_actions(self) -> None:
         limit = self.description.action_limit
-        torch.clamp(self.faculty.actions(), -limit, limit, out=self._label)
+        torch.clamp(self.teachers.actions(), -limit, limit, out=self._label)
         # A robot that has had no frame of its new episode yet is no test of the student.
-        by_teacher = self._guided | self.cameras.stale
+        by_teacher = self._teacher_drives | self.cameras.stale
         torch.where(by_teacher[:, None], self._label, self._student_act(), out=self._action)
 
     def _minibatch_loss(self) -> torch.Tensor:
@@ -126,11 +141,11 @@ class TwoActorDagger(Trainer):
         return {f"student/{part}_error": error for part, error in zip(PARTS, self._errors)}
 
     def checkpoint_extras(self) -> dict[str, Any]:
-        return {"description": self.description.to_json(), "student_shape": asdict(self.config.student)}
+        return {"description": self.description.to_json(), "student_shape": asdict(self.config.network)}
 
-    def check_fit(self, content: dict[str, Any], path: Path) -> None:
-        export.require_same_task(PolicyDescription.from_json(content["description"]), self.description, path)
+    def sources(self) -> dict[str, str]:
+        return {**super().sources(), **as_sources(self.teachers.paths)}
 
     def finish(self) -> Path:
-        export.export_student(self.log_dir / CHECKPOINT_NAME, self.log_dir / export.FILE_NAME)
+        checkpoints.export_student(self.log_dir / files.CHECKPOINT_NAME, self.log_dir / export.FILE_NAME)
         return self.log_dir / export.FILE_NAME

@@ -5,14 +5,14 @@ from __future__ import annotations
 import torch
 from torch import nn
 
-from rpl_training.config.learners import StageConfig
+from rpl_training.config.learners import LearnerConfig
 from rpl_training.ops import ranks
 
 
 class GuardedAdam:
     """Averages the gradient over ranks, clips it, and skips a step if it is not finite. Its state stays in place."""
 
-    def __init__(self, module: nn.Module, learning_rate: float, config: StageConfig) -> None:
+    def __init__(self, module: nn.Module, learning_rate: float, config: LearnerConfig) -> None:
         ranks.copy_from_first(parameter.detach() for parameter in module.parameters())
         self._parameters = dict(module.named_parameters())
         self._max_grad_norm = config.max_grad_norm
@@ -33,6 +33,7 @@ class GuardedAdam:
             self._adam.state[parameter] = {"step": torch.zeros((), device=device), **moments}
 
     def step(self, loss: torch.Tensor) -> None:
+        """Take one step down the loss's gradient."""
         loss.backward()
         ranks.average(parameter.grad for parameter in self._parameters.values() if parameter.grad is not None)
         norm = nn.utils.clip_grad_norm_(self._parameters.values(), self._max_grad_norm)
@@ -44,6 +45,7 @@ class GuardedAdam:
         self.skipped_steps += unusable
 
     def state_tensors(self) -> dict[str, torch.Tensor]:
+        """The learning rate and moments by name, to save or to copy into."""
         moments = {
             f"{name}.{key}": tensor
             for name, parameter in self._parameters.items()

@@ -14,18 +14,26 @@ from rpl_training.algorithms import teachers
 from rpl_training.algorithms.actor_critic import ActorCritic, Batch, estimate_advantages
 from rpl_training.algorithms.optimiser import GuardedAdam
 from rpl_training.algorithms.trainer import Trainer
+from rpl_training.config.checks import check_expert
 from rpl_training.config.learners import PPOConfig
 from rpl_training.networks.layers import working_dtype
-from rpl_training.ops import mirror, ranks
+from rpl_training.ops import files, mirror, ranks
 from rpl_training.ops.joints import PARTS
+from rpl_training.presets import records
 
 
 class TwoActorPPO(Trainer):
-    checkpoint_kind = "expert checkpoint"
+    """Trains an expert, and leaves its actors as a teacher."""
+
+    section = "expert"
+    checkpoint_kind = files.EXPERT_CHECKPOINT
     config: PPOConfig
 
     def setup(self) -> None:
-        env, config, device = self.env, self.config, self.device
+        env = self.env
+        config = self.config
+        device = self.device
+        check_expert(config, env.num_envs)
         if not env.reward_manager.active_terms:
             raise InputError("an expert learns from rewards, and this preset has none with a weight")
         self.rollout_steps = steps = config.rollout_steps
@@ -42,17 +50,18 @@ class TwoActorPPO(Trainer):
             part: GuardedAdam(agent, config.learning_rate, config) for part, agent in self.agents.items()
         }
 
-        zeros, robots = partial(torch.zeros, device=device), env.num_envs
+        zeros = partial(torch.zeros, device=device)
+        robots = env.num_envs
         # The networks round their inputs to this anyway.
         dtype = working_dtype(device)
         self._seen = {g: zeros(steps + 1, *x.shape, dtype=dtype) for g, x in self.observations.items()}
-        self._mean, self._action, self._log_std = (
-            zeros(robots, env.num_dof),
-            zeros(robots, env.num_dof),
-            zeros(env.num_dof),
-        )
-        self._means, self._actions = (zeros(steps, robots, env.num_dof) for _ in range(2))
-        self._ended, self._timed_out = (zeros(steps, robots, dtype=torch.bool) for _ in range(2))
+        self._mean = zeros(robots, env.num_dof)
+        self._action = zeros(robots, env.num_dof)
+        self._log_std = zeros(env.num_dof)
+        self._means = zeros(steps, robots, env.num_dof)
+        self._actions = zeros(steps, robots, env.num_dof)
+        self._ended = zeros(steps, robots, dtype=torch.bool)
+        self._timed_out = zeros(steps, robots, dtype=torch.bool)
         self._rewards = zeros(steps, robots, len(PARTS))
         self._advantages = {part: zeros(steps, robots) for part in PARTS}
         self._returns = {part: zeros(steps, robots) for part in PARTS}
@@ -71,10 +80,10 @@ class TwoActorPPO(Trainer):
         if self.config.settling_share:
             unsettled = min((1 - self.share_done) / self.config.settling_share, 1.0)
             self._highest_rate.fill_(lowest * (highest / lowest) ** unsettled)
-        iterations = self.counters.inherited_iterations + self.counters.iterations
+        steps = self.counters.inherited_steps + self.counters.steps
         for part, agent in self.agents.items():
             self._assess(part)
-            weight = np.interp(iterations, self.config.entropy_annealing_iterations, agent.config.entropy_weight)
+            weight = np.interp(steps, self.config.entropy_annealing_steps, agent.config.entropy_weight)
             self._entropy_weight[part].fill_(float(weight))
             for _ in range(agent.config.epochs):
                 order = torch.randperm(self._ended.numel(), device=self.device)
@@ -89,8 +98,11 @@ class TwoActorPPO(Trainer):
             self._store_observations(step)
             self._act()
             _, rewards, ended, extras = self.env.step({"actions": self._action})
-            self._means[step], self._actions[step] = self._mean, self._action
-            self._rewards[step], self._ended[step], self._timed_out[step] = rewards, ended, extras["time_outs"]
+            self._means[step] = self._mean
+            self._actions[step] = self._action
+            self._rewards[step] = rewards
+            self._ended[step] = ended
+            self._timed_out[step] = extras["time_outs"]
         self._store_observations(self.rollout_steps)
 
     def _store_observations(self, step: int) -> None:
@@ -105,10 +117,13 @@ class TwoActorPPO(Trainer):
     @torch.no_grad()
     def _assess(self, part: str) -> None:
         """Fill in one actor's advantages and returns."""
-        agent, cut_off = self.agents[part], self._ended
+        agent = self.agents[part]
+        cut_off = self._ended
         values = agent.value({group: seen.flatten(0, 1) for group, seen in self._seen.items()})
         values = values.view(self.rollout_steps + 1, -1)
-        rewards = self._rewards[..., list(PARTS).index(part)].clamp(min=agent.config.reward_floor_per_s * self.env.dt)
+        rewards = self._rewards[..., list(PARTS).index(part)]
+        if agent.config.reward_floor_per_s is not None:
+            rewards = rewards.clamp(min=agent.config.reward_floor_per_s * self.env.dt)
         if agent.config.fall_reward is not None:
             cut_off = self._timed_out
             rewards = torch.where(self._ended & ~cut_off, agent.config.fall_reward, rewards)
@@ -123,7 +138,8 @@ class TwoActorPPO(Trainer):
         self._advantages[part].copy_((advantages - mean) / (variance.sqrt() + 1e-6))
 
     def _minibatch_loss(self, part: str) -> tuple[torch.Tensor, torch.Tensor]:
-        agent, joints = self.agents[part], PARTS[part]
+        agent = self.agents[part]
+        joints = PARTS[part]
 
         def pick(stored: torch.Tensor) -> torch.Tensor:
             return stored.flatten(0, 1)[self._picked]
@@ -146,7 +162,8 @@ class TwoActorPPO(Trainer):
         loss, errors = self._loss(part)
         ranks.average([errors])
         self._errors[part].copy_(errors)
-        (low, high), rate = self.config.kl_range, self.optimisers[part].learning_rate
+        low, high = self.config.kl_range
+        rate = self.optimisers[part].learning_rate
         step = self.config.learning_rate_factor
         factor = torch.where(errors[0] > high, 1 / step, torch.where(errors[0] < low, step, 1.0))
         rate.mul_(factor).clamp_(min=self.config.learning_rate_range[0]).clamp_(max=self._highest_rate)
@@ -161,5 +178,5 @@ class TwoActorPPO(Trainer):
 
     def finish(self) -> Path:
         actors = {part: agent.actor for part, agent in self.agents.items()}
-        teachers.write(self.log_dir / teachers.FILE_NAME, actors, self.env)
+        teachers.write(self.log_dir / teachers.FILE_NAME, actors, self.env, records.task_of(self.record))
         return self.log_dir / teachers.FILE_NAME

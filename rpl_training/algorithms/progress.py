@@ -14,21 +14,27 @@ from rpl_training.ops import ranks
 
 
 class Progress:
+    """The reports of one stage, from `steps` and `elapsed_s` on."""
+
     def __init__(self, env: LocoManipulation, log_dir: Path, steps: int, elapsed_s: float) -> None:
-        self._env, self._name = env, log_dir.name
+        self._env = env
+        self._name = log_dir.name
         # Drops what an interrupted run logged after its last checkpoint.
         self._writer = SummaryWriter(str(log_dir), purge_step=steps + 1)
-        self._steps, self.elapsed_s = steps, elapsed_s
+        self._steps = steps
+        self.elapsed_s = elapsed_s
         env.statistics.take()
         env.reward_manager.term_totals.zero_()
 
     def report(self, steps: int, elapsed_s: float, left_s: float, metrics: Mapping[str, float]) -> None:
-        """Covers this rank's robots since the last report. `steps` counts all ranks' robots times control steps."""
-        env, tally = self._env, self._env.statistics.take()
+        """Report on this rank's robots since the last time. `steps` are those of all ranks."""
+        env = self._env
+        tally = env.statistics.take()
         rate = (steps - self._steps) / max(elapsed_s - self.elapsed_s, 1e-9)
         reward_rates = env.reward_manager.term_totals.cpu() * env.num_envs * ranks.count() / (steps - self._steps)
         env.reward_manager.term_totals.zero_()
-        self._steps, self.elapsed_s = steps, elapsed_s
+        self._steps = steps
+        self.elapsed_s = elapsed_s
 
         scalars = {
             **metrics,
@@ -61,6 +67,7 @@ class Progress:
             wandb.log(scalars, step=steps)
 
     def close(self) -> None:
+        """Flush what TensorBoard has not yet written."""
         self._writer.close()
 
 

@@ -10,7 +10,10 @@ from holosoma.utils.file_cache import get_cached_file_path
 from torch import nn
 
 from rpl_sim2sim.errors import InputError
+from rpl_training.algorithms.migration import with_scan_defaults
 from rpl_training.config.learners import DaggerConfig
+from rpl_training.config.run import BASE
+from rpl_training.config.terrain import OBSTACLE_KINDS
 from rpl_training.env.task import LocoManipulation
 from rpl_training.networks.expert import ExpertNetwork
 from rpl_training.ops import files
@@ -22,6 +25,8 @@ SHIPPED_DIR = Path(__file__).parents[1] / "data" / "models"
 
 
 class Teacher(nn.Module):
+    """From the observation groups to the mean actions of all joints."""
+
     def __init__(self, actors: Mapping[str, ExpertNetwork]) -> None:
         super().__init__()
         self.actors = nn.ModuleDict(actors)
@@ -31,11 +36,20 @@ class Teacher(nn.Module):
 
 
 def shipped(config: DaggerConfig) -> Path:
+    """The folder or file of the shipped teachers that fit a student."""
     return SHIPPED_DIR / config.shipped_teachers
 
 
 def names_for(kind: str) -> tuple[str, ...]:
+    """The stages whose teacher serves a kind of terrain, best first. The base serves a user's own kinds."""
+    if kind not in OBSTACLE_KINDS:
+        return (kind, BASE)
     return (kind, "stairs") if kind.startswith("stairs_") else (kind,)
+
+
+def kinds_taught(kinds: Sequence[str]) -> list[str]:
+    """The kinds of teacher that robots on these kinds of terrain need."""
+    return list(dict.fromkeys(OPEN_GROUND_TEACHER if kind == "flat" else kind for kind in kinds))
 
 
 def in_folder(folder: Path, kind: str) -> Path | None:
@@ -44,17 +58,22 @@ def in_folder(folder: Path, kind: str) -> Path | None:
     return next((path for path in paths if path.exists()), None)
 
 
-def find(sources: Sequence[str | Path], kinds: Sequence[str]) -> list[Path]:
-    """A file for each kind, from one source for all or one for each. A source is a folder, file or wandb:// file."""
+def find(sources: Sequence[str | Path], kinds: Sequence[str], needed: Sequence[str]) -> dict[str, Path]:
+    """A file for each of the `needed` kinds, from one source for all `kinds` or one for each.
+
+    A source is a folder, a file or a wandb:// file.
+    """
     if len(sources) not in (1, len(kinds)):
         raise InputError(f"give one source of teachers, or one each for {', '.join(kinds)}; got {len(sources)}")
-    paths = []
-    for source, kind in zip(list(sources) * len(kinds), kinds):
-        path = _download(str(source)) if str(source).startswith("wandb://") else Path(source)
+    source_of = dict(zip(kinds, list(sources) * len(kinds)))
+    paths = {}
+    for kind in needed:
+        source = str(source_of[kind])
+        path = _download(source) if source.startswith("wandb://") else Path(source)
         found = in_folder(path, kind) if path.is_dir() else path
         if found is None:
             raise InputError(f"{path} has no teacher for {kind}: neither {kind}.pt nor {kind}/{FILE_NAME}")
-        paths.append(found)
+        paths[kind] = found
     return paths
 
 
@@ -65,8 +84,18 @@ def _download(reference: str) -> Path:
         raise InputError(f"{reference} could not be fetched: {error}") from error
 
 
-def write(path: Path, actors: Mapping[str, ExpertNetwork], env: LocoManipulation) -> None:
-    """Weights are kept in half precision, which is finer than the bfloat16 that they were trained in."""
+def as_sources(paths: Mapping[str, Path]) -> dict[str, str]:
+    """Teachers by kind, as a checkpoint's `sources`: a hash of each one's weights."""
+    sources = {}
+    for kind, path in paths.items():
+        content = files.read(path, files.TEACHER)
+        weights = {f"{part}.{name}": tensor for part in PARTS for name, tensor in content[part]["weights"].items()}
+        sources[f"the teacher for {kind}"] = files.fingerprint(weights)
+    return sources
+
+
+def write(path: Path, actors: Mapping[str, ExpertNetwork], env: LocoManipulation, task: Mapping[str, Any]) -> None:
+    """Write a teacher. Its weights are kept in half precision, which is finer than the bfloat16 of training."""
     content = {
         part: {
             "groups": {group: _layout(env, group) for group in actor.group_sizes},
@@ -75,11 +104,13 @@ def write(path: Path, actors: Mapping[str, ExpertNetwork], env: LocoManipulation
         }
         for part, actor in actors.items()
     }
-    files.write(path, "teacher", {**content, "control": _control(env)})
+    files.write(path, files.TEACHER, {**content, "control": _control(env), "task": task})
 
 
 def read(path: Path, env: LocoManipulation) -> Teacher:
-    content, groups = files.read(path, "teacher"), env.observation_manager.groups
+    """Open a teacher for a task. One that was made for other observations or servos is refused."""
+    content = files.read(path, files.TEACHER)
+    groups = env.observation_manager.groups
     control = _control(env)
     for setting, saved in content.get("control", {}).items():
         if saved != control.get(setting):
@@ -89,40 +120,56 @@ def read(path: Path, env: LocoManipulation) -> Teacher:
         saved = content[part]
         for group, layout in saved["groups"].items():
             own = _layout(env, group) if group in groups else None
-            if layout != own:
+            if own is None or not _fits(layout, own):
                 raise InputError(f"{path} needs the observation group '{group}' as {layout}, and the task has {own}")
         sizes = {group: groups[group].shape[1] for group in saved["groups"]}
-        actors[part] = ExpertNetwork(
-            sizes, env.robots.scan_grid.points, saved["hidden_sizes"], joints.stop - joints.start
-        )
+        joint_count = joints.stop - joints.start
+        actors[part] = ExpertNetwork(sizes, env.robots.scan_grid.points, saved["hidden_sizes"], joint_count)
         files.load_weights(actors[part], saved["weights"], path)
     return Teacher(actors).to(env.device).requires_grad_(False)
 
 
-class Faculty:
-    """A teacher for each kind of obstacle. Each acts for its own terrain's robots only."""
+class Teachers:
+    """A teacher for each kind of obstacle in a task. Each acts for its own terrain's robots only."""
 
     def __init__(self, sources: Sequence[str | Path], env: LocoManipulation) -> None:
-        kinds = [kind for kind in env.terrain.kinds if kind != "flat"]
-        paths = find(sources, kinds)
+        obstacle_kinds = [kind for kind in env.terrain.kinds if kind != "flat"]
+        self.paths = find(sources, obstacle_kinds, kinds_taught(env.terrain.kinds_with_tiles))
         # Making a network draws its first weights, which must not disturb a resumed run.
         with torch.random.fork_rng(devices=[]):
-            of_path = {path: read(path, env) for path in dict.fromkeys(paths)}
-        self.of_kind = {kind: of_path[path] for kind, path in zip(kinds, paths)}
+            of_path = {path: read(path, env) for path in dict.fromkeys(self.paths.values())}
+        self.of_kind = {kind: of_path[path] for kind, path in self.paths.items()}
         self._env = env
 
     def actions(self) -> torch.Tensor:
-        seen, blocks = self._env.obs_buf_dict, self._env.terrain.robots_of_kind.items()
-        chosen = ((self.of_kind[OPEN_GROUND_TEACHER if kind == "flat" else kind], robots) for kind, robots in blocks)
-        return torch.cat([teacher({group: x[robots] for group, x in seen.items()}) for teacher, robots in chosen])
+        """What each robot's teacher would do now, as [robot, joint]."""
+        actions = []
+        for kind, robots in self._env.terrain.robots_of_kind.items():
+            teacher = self.of_kind[OPEN_GROUND_TEACHER if kind == "flat" else kind]
+            actions.append(teacher({group: seen[robots] for group, seen in self._env.obs_buf_dict.items()}))
+        return torch.cat(actions)
 
 
 def _layout(env: LocoManipulation, group: str) -> dict[str, Any]:
+    """What gives the values of an observation group their meaning."""
     manager = env.observation_manager
-    cfg = manager.cfg.groups[group]
-    terms = [(name, size, cfg.terms[name].scale) for name, size in manager.term_sizes[group].items()]
-    params = {name: term.params for name, term in cfg.terms.items() if term.params}
-    return {"frames": cfg.history_length, "terms": terms, **({"params": params} if params else {})}
+    terms = manager.cfg.groups[group].terms
+    return {
+        "frames": manager.cfg.groups[group].history_length,
+        "terms": [(name, size, terms[name].scale) for name, size in manager.term_sizes[group].items()],
+        "params": {name: term.params for name, term in terms.items() if term.params},
+        "clips": {name: tuple(term.clip) for name, term in terms.items() if term.clip},
+        "limit": manager.cfg.clip_observations,
+    }
+
+
+def _fits(saved: dict[str, Any], own: dict[str, Any]) -> bool:
+    """Compares all that the file says. Its params, clips and limit are optional."""
+
+    def params(layout: dict[str, Any]) -> list[dict[str, Any]]:
+        return [with_scan_defaults(name, layout.get("params", {}).get(name, {})) for name, _, _ in layout["terms"]]
+
+    return params(saved) == params(own) and all(saved[key] == own[key] for key in saved if key != "params")
 
 
 def _control(env: LocoManipulation) -> dict[str, float]:

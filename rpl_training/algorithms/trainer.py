@@ -1,4 +1,4 @@
-"""What both learners share: the timed loop, checkpoints, exact resume and stopping on Ctrl-C."""
+"""What both learners share: the loop, checkpoints, exact resume and stopping on Ctrl-C."""
 
 from __future__ import annotations
 
@@ -12,10 +12,15 @@ from typing import Any, Callable, Iterator
 import torch
 import wandb
 from holosoma.agents.base_algo.base_algo import BaseAlgo
+from holosoma.config_types.experiment import ExperimentConfig
+from holosoma.utils.helpers import get_class
 
 from rpl_sim2sim.errors import InputError
+from rpl_training.algorithms import checkpoints
 from rpl_training.algorithms.optimiser import GuardedAdam
 from rpl_training.algorithms.progress import Progress
+from rpl_training.config import tree
+from rpl_training.env.build import build_task
 from rpl_training.env.task import LocoManipulation
 from rpl_training.ops import files, ranks
 from rpl_training.ops.graphs import is_cuda
@@ -26,15 +31,18 @@ class Counters:
     """How far the present stage has come."""
 
     iterations: int = 0
+    steps: int = 0
+    """Control steps, summed over the robots of all ranks."""
     elapsed_s: float = 0.0
-    inherited_iterations: int = 0
+    inherited_steps: int = 0
     """Those of the stage that this one was forked from."""
-
-    def share_done(self, minutes: float, iterations: int) -> float:
-        return min(1.0, max(self.iterations / iterations, self.elapsed_s / (60 * minutes)))
 
 
 class Trainer(BaseAlgo):
+    """A subclass makes its networks and optimisers in `setup`, and learns in `iterate`."""
+
+    section: str
+    """Its name in a `RunConfig`."""
     checkpoint_kind: str
     rollout_steps: int
     networks: torch.nn.Module
@@ -43,9 +51,14 @@ class Trainer(BaseAlgo):
     def __init__(
         self, device: str, env: LocoManipulation, config: Any, log_dir: Path, multi_gpu_cfg: Any = None
     ) -> None:
-        super().__init__(env, config, device, multi_gpu_cfg)
+        super().__init__(env, tree.parse(type(config), config, self.section), device, multi_gpu_cfg)
         self.log_dir = Path(log_dir)
         self.counters = Counters()
+        self.inherited_sources: dict[str, str] = {}
+        """The hash of the base expert, if this stage is a fork."""
+        self._resumed_sources: dict[str, str] = {}
+        self._sources: dict[str, str] = {}
+        """As they were when learning began: a file may be replaced while it goes on."""
         self._warm = False
         torch.set_float32_matmul_precision("high")
 
@@ -62,18 +75,22 @@ class Trainer(BaseAlgo):
         raise NotImplementedError
 
     def checkpoint_extras(self) -> dict[str, Any]:
+        """What this kind of checkpoint holds besides the common content."""
         return {}
 
-    def check_fit(self, content: dict[str, Any], path: Path) -> None:
-        """Refuse a checkpoint whose extras are of another task."""
+    def sources(self) -> dict[str, str]:
+        """Hashes of the files that this stage learns from. They must be the same when it resumes."""
+        return {**checkpoints.motions_source(self.record), **self.inherited_sources}
+
+    @property
+    def record(self) -> dict[str, Any]:
+        """The stage's experiment, as its checkpoint records it."""
+        return self._checkpoint_metadata()["experiment_config"]
 
     @property
     def share_done(self) -> float:
-        return self.counters.share_done(self.config.minutes, self.config.num_learning_iterations)
-
-    @property
-    def samples(self) -> int:
-        return self.counters.iterations * self.rollout_steps * self.env.num_envs * ranks.count()
+        """How much of the stage's budget is spent, from 0 to 1."""
+        return self.config.share_done(self.counters.steps, self.counters.elapsed_s, self.counters.iterations)
 
     def replayed_update(self, update: Callable[[], None]) -> Callable[[], None]:
         """With several ranks an update waits for the others, which is left out of graphs."""
@@ -81,9 +98,14 @@ class Trainer(BaseAlgo):
 
     def learn(self) -> None:
         """Train until the stage's budget is spent. After Ctrl-C or SIGTERM it saves, then raises KeyboardInterrupt."""
-        counters, leading = self.counters, ranks.rank() == 0
-        progress = Progress(self.env, self.log_dir, self.samples, counters.elapsed_s) if leading else None
-        saved_s, stopping = counters.elapsed_s, False
+        self._sources = self.sources()
+        if changed := checkpoints.changed_sources(self._resumed_sources, self._sources):
+            raise InputError(f"the checkpoint resumes only with what it learnt from; changed: {', '.join(changed)}")
+        counters = self.counters
+        leading = ranks.rank() == 0
+        progress = Progress(self.env, self.log_dir, counters.steps, counters.elapsed_s) if leading else None
+        saved_s = counters.elapsed_s
+        stopping = False
         with _deferred_signals() as received:
             while self.share_done < 1 and not stopping:
                 self._timed_iteration()
@@ -116,6 +138,7 @@ class Trainer(BaseAlgo):
         if is_cuda(self.device):
             torch.cuda.synchronize(self.device)
         self.counters.iterations += 1
+        self.counters.steps += self.rollout_steps * self.env.num_envs * ranks.count()
         self.counters.elapsed_s += 0.0 if compiling else time.monotonic() - started_s
         self._warm = True
 
@@ -126,10 +149,10 @@ class Trainer(BaseAlgo):
             scalars[f"faults/{name}_skipped_updates"] = optimiser.skipped_steps
         elapsed_s = self.counters.elapsed_s
         left_s = elapsed_s * (1 / self.share_done - 1)
-        progress.report(self.samples, elapsed_s, left_s, {name: value.item() for name, value in scalars.items()})
+        progress.report(self.counters.steps, elapsed_s, left_s, {name: value.item() for name, value in scalars.items()})
 
     def save(self) -> None:
-        """Rank 0 writes one file for all."""
+        """Replace the stage's checkpoint. Rank 0 writes one file for all."""
         state = self.env.get_checkpoint_state()
         state["tensors"] = {name: tensor.cpu() for name, tensor in state["tensors"].items()}
         own = {"env": state, "random": {torch.device(self.device).type: self._generator.get_state()}}
@@ -138,6 +161,7 @@ class Trainer(BaseAlgo):
             content = {
                 **self._checkpoint_metadata(self.counters.iterations),
                 **self.checkpoint_extras(),
+                "sources": self._sources or self.sources(),
                 "counters": asdict(self.counters),
                 "networks": self.networks.state_dict(),
                 "optimisers": {name: optimiser.state_tensors() for name, optimiser in self.optimisers.items()},
@@ -147,21 +171,21 @@ class Trainer(BaseAlgo):
             files.write(self.log_dir / files.CHECKPOINT_NAME, self.checkpoint_kind, content)
 
     def load(self, path: str | Path) -> None:
-        """Everything is copied in place, so captured graphs stay valid."""
-        content = files.read(Path(path), self.checkpoint_kind)
-        per_rank, saved = [content, *content.get("other_ranks", [])], content["experiment_config"]["training"]
-        if len(per_rank) != ranks.count():
-            raise InputError(f"{path} was trained by {len(per_rank)} processes, and resumes only with as many")
-        for setting in ("num_envs", "seed"):
-            if saved[setting] != getattr(self.env.training_config, setting):
-                raise InputError(f"{path} was trained with {setting} = {saved[setting]}, and resumes only with that")
-        self.check_fit(content, Path(path))
+        """Resume from a checkpoint. One that was trained with other settings is refused."""
+        content = checkpoints.read(Path(path), self.checkpoint_kind)
+        checkpoints.require_same_settings(content, self.record, Path(path))
+        self.restore(content, Path(path))
+        self._resumed_sources = content.get("sources", {})
+
+    def restore(self, content: dict[str, Any], path: Path) -> None:
+        """Take over the state in the checkpoint `path`. It is copied in place, so captured graphs stay valid."""
+        self._resumed_sources = {}
         self.counters = Counters(**content["counters"])
-        files.load_weights(self.networks, content["networks"], Path(path))
+        files.load_weights(self.networks, content["networks"], path)
         for name, optimiser in self.optimisers.items():
             for key, tensor in optimiser.state_tensors().items():
                 tensor.copy_(content["optimisers"][name][key])
-        own = per_rank[ranks.rank()]
+        own = [content, *content["other_ranks"]][ranks.rank()]
         self.env.load_checkpoint_state(own["env"])
         # A CPU's random state means nothing to a GPU, or the reverse.
         if torch.device(self.device).type in own["random"]:
@@ -171,6 +195,16 @@ class Trainer(BaseAlgo):
     def _generator(self) -> torch.Generator:
         on_gpu = is_cuda(self.device)
         return torch.cuda.default_generators[torch.device(self.device).index] if on_gpu else torch.default_generator
+
+
+def build_trainer(experiment: ExperimentConfig, device: str, log_dir: Path) -> Any:
+    """The experiment's learner on a new task, as Holosoma's launcher would make it. Its robots are this rank's."""
+    env = build_task(experiment, device)
+    learner_class = get_class(experiment.algo._target_)
+    trainer = learner_class(device=device, env=env, config=experiment.algo.config, log_dir=log_dir)
+    trainer.setup()
+    trainer.attach_checkpoint_metadata(experiment)
+    return trainer
 
 
 @contextmanager

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import torch
 from holosoma.managers.observation import ObservationManager
@@ -12,9 +12,7 @@ from holosoma.managers.reward import RewardManager
 from rpl_sim2sim.errors import InputError
 from rpl_training.ops import mirror
 from rpl_training.ops.joints import PARTS
-
-if TYPE_CHECKING:
-    from rpl_training.env.task import LocoManipulation
+from rpl_training.terms.task import Task
 
 
 class Observations(ObservationManager):
@@ -41,6 +39,7 @@ class Observations(ObservationManager):
         }
 
     def update(self, starting: torch.Tensor) -> None:
+        """Add a frame to every flat group. For the `starting` robots it fills the whole history."""
         for name, history in self.groups.items():
             group = self.cfg.groups[name]
             frame = torch.cat([self._observe(name, term) for term in group.terms], dim=1)
@@ -57,6 +56,7 @@ class Observations(ObservationManager):
         return value if cfg.clip is None else value.clamp(*cfg.clip)
 
     def mirror(self, group: str) -> mirror.Mirror:
+        """The left-right mirror of a whole flat group."""
         frame = [term.mirror_rule(self.env) for term in self._term_funcs[group].values()]
         return mirror.concatenate(frame * self.cfg.groups[group].history_length).to(self.device)
 
@@ -64,7 +64,7 @@ class Observations(ObservationManager):
 class Rewards(RewardManager):
     """Sums each actor's terms. A term's tags name its actor, and "penalty" puts it under the penalty ramp."""
 
-    def __init__(self, cfg: Any, env: LocoManipulation, device: str) -> None:
+    def __init__(self, cfg: Any, env: Task, device: str) -> None:
         super().__init__(cfg, env, device)
         terms = self._term_cfgs
         for name, term in zip(self._term_names, terms):
@@ -79,7 +79,7 @@ class Rewards(RewardManager):
         """Each term's mean rate over the robots, summed over steps until a reader clears it."""
 
     def compute(self, dt: float) -> torch.Tensor:
-        """[robot, actor]"""
+        """This step's reward, as [robot, actor]."""
         if not self._term_names:
             return torch.zeros_like(self.env.rew_buf)
         terms = zip(self._term_names, self._term_cfgs)

@@ -10,8 +10,9 @@ from rpl_training.terrain.term import BoxTerrain
 
 
 class Tally(NamedTuple):
+    """Counts since the last tally. The tensors are [kind, level]."""
+
     episodes: torch.Tensor
-    """[kind, level]; so are the next two."""
     successes: torch.Tensor
     falls: torch.Tensor
     diverged: int
@@ -19,6 +20,8 @@ class Tally(NamedTuple):
 
 
 class EpisodeStatistics:
+    """Adds up on the device, so that only `take` waits for it."""
+
     def __init__(self, terrain: BoxTerrain) -> None:
         self._terrain = terrain
         self._outcomes = torch.zeros(len(terrain.kinds) * terrain.num_levels, 3, device=terrain.kind.device)
@@ -32,6 +35,7 @@ class EpisodeStatistics:
         diverged: torch.Tensor,
         overflowed: torch.Tensor,
     ) -> None:
+        """Count one control step. Each argument is a mask of robots."""
         cell = self._terrain.kind * self._terrain.num_levels + self._terrain.level
         self._outcomes.index_add_(0, cell, torch.stack([ended, succeeded, fell], dim=1).float())
         self._faults.add_(torch.stack([diverged, overflowed]).sum(dim=1))

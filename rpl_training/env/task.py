@@ -7,44 +7,43 @@ from typing import Any
 
 import torch
 from holosoma.config_types.env import EnvConfig
-from holosoma.envs.base_task.base_task import BaseTask
 
 from rpl_sim2sim.errors import InputError
 from rpl_training.env.managers import Observations, Randomization, Rewards
+from rpl_training.env.params import check_params
 from rpl_training.env.statistics import EpisodeStatistics
 from rpl_training.ops import ranks
 from rpl_training.ops.graphs import Graphs
 from rpl_training.ops.joints import PARTS, describe_joints
 from rpl_training.ops.tensors import assign_where
-from rpl_training.terms.locomotion_command import LocomotionCommand
 from rpl_training.terms.robots import Robots
+from rpl_training.terms.task import Task
 from rpl_training.terms.terminations import arrived
 
 HOSTED_SIMULATOR = "rpl_training.simulator.hosted.adapter.HostedSimulator"
 
 
-class LocoManipulation(BaseTask):
+class LocoManipulation(Task):
     """The tensors that `step` returns are overwritten by the next step."""
 
     observation_manager: Observations
     reward_manager: Rewards
     randomization_manager: Randomization
-    command: LocomotionCommand
-    episode_length_buf: torch.Tensor
 
     def __init__(self, config: EnvConfig, *, device: str, fusing: bool = True) -> None:
         """`fusing` makes steps faster, which repays its compiling only in a long run."""
         if not config.training.headless:
             raise InputError("training has no viewer; see rpl-train terrain, and rpl-sim2sim demo")
+        check_params(config)
         hosted = config.simulator._target_.startswith("holosoma.")
         if hosted:
             # There all tiles share one world, which has to stay small.
             terrain = replace(config.terrain, terrain_term=replace(config.terrain.terrain_term, tiles_per_cell=1))
             config = replace(config, terrain=terrain, simulator=replace(config.simulator, _target_=HOSTED_SIMULATOR))
         self.graphs = graphs = Graphs(device, enabled=not hosted, fusing=fusing)
+        # Holosoma offsets only torch's seed by the rank.
         self.seed = config.training.seed + ranks.rank()
-        """For what terms draw with NumPy. Holosoma offsets only torch's seed by the rank."""
-        self._buffers: dict[str, torch.Tensor] = {}
+        self._buffers = {}
         super().__init__(config, device=device)
         self.observation_manager.setup()
         self.obs_buf_dict = self.observation_manager.groups
@@ -54,12 +53,6 @@ class LocoManipulation(BaseTask):
         self._after_physics = graphs.fused(self._judge)
         self._after_reset = graphs.fused(self._observe)
         self._replay_step = graphs.replayed(self._control_step)
-
-    def buffer(self, name: str, *shape: int, dtype: torch.dtype = torch.float, shared: bool = False) -> torch.Tensor:
-        """Zeros that checkpoints include, with a leading axis of robots unless `shared`. Change them in place."""
-        full_shape = shape if shared else (self.num_envs, *shape)
-        self._buffers[name] = torch.zeros(full_shape, dtype=dtype, device=self.device)
-        return self._buffers[name]
 
     def _init_buffers(self) -> None:
         super()._init_buffers()
@@ -106,7 +99,7 @@ class LocoManipulation(BaseTask):
 
     def _control_step(self) -> None:
         self._before_physics()
-        for substep in range(self.simulator.simulator_config.sim.control_decimation_steps):
+        for substep in range(round(self.dt / self.sim_dt)):
             self.servos.apply_actions(substep)
             self.simulator.simulate_at_each_physics_step()
             self.robots.foot_forces_w[substep] = self.simulator.foot_force_w
@@ -159,6 +152,7 @@ class LocoManipulation(BaseTask):
         self.observation_manager.update(starting=self.reset_buf)
 
     def state_tensors(self) -> dict[str, torch.Tensor]:
+        """Everything that the next step depends on, by name."""
         simulator = {f"simulator.{name}": tensor for name, tensor in self.simulator.state_tensors().items()}
         return {**self._buffers, **simulator}
 
@@ -173,6 +167,6 @@ class LocoManipulation(BaseTask):
             raise InputError(f"the checkpoint is of another task or simulator, which has {', '.join(unknown)}")
         for name, tensor in state["tensors"].items():
             own[name].copy_(tensor)
-        # The robots keep their kinds of terrain, whatever the shares are now.
+        # A fork's robots are on other kinds than those that the task was built with.
         self.terrain.assign_kinds(dict(zip(self.terrain.kinds, self.terrain.kind.bincount().tolist())))
         self._sense()

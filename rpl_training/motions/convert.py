@@ -12,9 +12,9 @@ from rpl_sim2sim.errors import InputError
 from rpl_training.motions import library
 from rpl_training.motions.library import Clip
 from rpl_training.ops.joints import ARMS, describe_joints
-from rpl_training.presets.robot import g1
+from rpl_training.presets.experiments import fast_base
 
-JOINTS = describe_joints(g1)
+JOINTS = describe_joints(fast_base.robot)
 BASE_POSE_COLUMNS = 7
 """Holosoma's angles follow the base's position and quaternion."""
 

@@ -8,8 +8,8 @@ from typing import Mapping, Sequence
 import torch
 from torch import nn
 
+from rpl_training.config.terms import HEIGHT_MAP_GROUP
 from rpl_training.networks.layers import Mlp, rounded
-from rpl_training.terms.robots import HEIGHT_MAP_GROUP
 
 ENCODER_CHANNELS = (8, 16)
 
@@ -36,6 +36,8 @@ class SmallMapConvolution(nn.Module):
 
 
 class ExpertNetwork(nn.Module):
+    """An actor or a critic. It reads the groups named in `group_sizes`, in that order."""
+
     def __init__(
         self,
         group_sizes: Mapping[str, int],
@@ -45,7 +47,8 @@ class ExpertNetwork(nn.Module):
         output_gain: float = 1.0,
     ) -> None:
         super().__init__()
-        self.group_sizes, self.hidden_sizes = dict(group_sizes), tuple(hidden_sizes)
+        self.group_sizes = dict(group_sizes)
+        self.hidden_sizes = tuple(hidden_sizes)
         sizes = dict(group_sizes)
         if HEIGHT_MAP_GROUP in sizes:
             first = SmallMapConvolution((1, *scan_shape), ENCODER_CHANNELS[0])

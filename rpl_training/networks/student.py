@@ -5,8 +5,10 @@ from __future__ import annotations
 import torch
 from torch import nn
 
+from rpl_sim2sim.errors import InputError
 from rpl_sim2sim.policy.description import PolicyDescription
 from rpl_training.config.learners import StudentShape
+from rpl_training.networks.gate import VelocityGate
 from rpl_training.networks.layers import HalvingConvolution, LayerNorm, Linear, Mlp, rounded
 
 LOWER_ACTION_GAIN = 3.0
@@ -18,7 +20,8 @@ class Block(nn.Module):
 
     def __init__(self, shape: StudentShape) -> None:
         super().__init__()
-        self._heads, self._head_size = shape.heads, shape.width // shape.heads
+        self._heads = shape.heads
+        self._head_size = shape.width // shape.heads
         self.attention_norm = LayerNorm(shape.width)
         self.query_key_value = Linear(shape.width, 3 * shape.width)
         self.mix = Linear(shape.width, shape.width)
@@ -31,9 +34,8 @@ class Block(nn.Module):
 
     def forward(self, tokens: torch.Tensor, only_last: bool) -> torch.Tensor:
         projected = self.query_key_value(self.attention_norm(tokens))
-        query, key, value = projected.reshape(-1, tokens.shape[1], 3, self._heads, self._head_size).permute(
-            2, 0, 3, 1, 4
-        )
+        by_head = projected.reshape(-1, tokens.shape[1], 3, self._heads, self._head_size)
+        query, key, value = by_head.permute(2, 0, 3, 1, 4)
         if only_last:
             tokens, query = tokens[:, -1:], query[:, :, -1:]
             # Batches of one-row matrix products are slow; these sums are the same thing.
@@ -46,13 +48,18 @@ class Block(nn.Module):
 
 
 class Student(nn.Module):
-    directions: torch.Tensor
+    """Both actors of a policy, from proprioception, depth and the commanded velocity to the actions."""
 
     def __init__(self, description: PolicyDescription, shape: StudentShape) -> None:
         super().__init__()
-        self._shape, self._frames = shape, description.history_frames
-        depth, cameras = description.depth, description.cameras
-        self.register_buffer("directions", torch.tensor([c.ground_direction for c in cameras]), persistent=False)
+        self.description = description
+        self._shape = shape
+        self._frames = description.history_frames
+        depth = description.depth
+        cameras = description.cameras
+        if min(depth.input_size) >> len(shape.channels) == 0:
+            raise InputError(f"student.network.channels has more layers than can halve {depth.input_size} pixels")
+        self.gate = VelocityGate(cameras, shape)
         self.tokenisers = nn.ModuleList(_tokeniser(depth.history_frames, shape.channels) for _ in cameras)
         cells = self.tokenisers[0](torch.zeros(1, depth.history_frames, *depth.input_size))[0, 0].numel()
         frame_size = sum(term.size for term in description.frame)
@@ -64,7 +71,8 @@ class Student(nn.Module):
         self._blank_tokens = -tokens % 8
         self.positions = nn.Parameter(0.1 * torch.randn(self._blank_tokens + tokens, shape.width))
         self.blocks = nn.ModuleList(Block(shape) for _ in range(shape.layers))
-        history_size, arm_joints = frame_size * self._frames, len(description.arm_joints)
+        history_size = frame_size * self._frames
+        arm_joints = len(description.arm_joints)
         head_size = shape.width + history_size * shape.head_reads_history
         self.lower = Mlp(head_size, shape.hidden_sizes, len(description.joints) - arm_joints, 0.3)
         self.upper = Mlp(history_size, shape.hidden_sizes, arm_joints, 0.3)
@@ -82,14 +90,8 @@ class Student(nn.Module):
         )
         return torch.stack([cnn(image).flatten(2) for cnn, image in zip(self.tokenisers, images)], dim=2)
 
-    def gate(self, velocity_command: torch.Tensor) -> torch.Tensor:
-        """[batch, camera]: near 1 for a camera that looks where the robot is to go, and 0 for one that looks away."""
-        towards_m_s = (velocity_command[:, None] * self.directions).sum(dim=2)
-        gate = torch.sigmoid(self._shape.gate_gain_s_m * (towards_m_s + self._shape.gate_offset_m_s))
-        # A single camera serves every direction. A constant would drop the command from the ONNX file's inputs.
-        return gate * (gate >= self._shape.gate_cutoff) if len(self.tokenisers) > 1 else gate.clamp(min=1)
-
     def act(self, proprioception: torch.Tensor, features: torch.Tensor, velocity_command: torch.Tensor) -> torch.Tensor:
+        """Actions [batch, joint], given the features that `see` made."""
         # Each CNN channel is a token, holding that channel's cells from all cameras.
         seen = self.embed_depth(rounded(features * self.gate(velocity_command)[:, None, :, None]).flatten(2))
         frames = proprioception.reshape(-1, self._frames, proprioception.shape[1] // self._frames)

@@ -2,18 +2,24 @@
 
 from __future__ import annotations
 
+import hashlib
 import os
 import pickle
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, BinaryIO, Iterator
+from typing import Any, BinaryIO, Iterator, Mapping
 
 import torch
 
 from rpl_sim2sim.errors import InputError
 
-FORMAT_VERSION = 1
+TEACHER = "teacher"
+EXPERT_CHECKPOINT = "expert checkpoint"
+STUDENT_CHECKPOINT = "student checkpoint"
+FORMAT_VERSIONS = {TEACHER: 1, EXPERT_CHECKPOINT: 2, STUDENT_CHECKPOINT: 2}
+"""The version that is written of each kind of file. Every earlier one is read too."""
 CHECKPOINT_NAME = "checkpoint.pt"
+HASH_BLOCK_BYTES = 1 << 20
 
 
 @contextmanager
@@ -32,11 +38,13 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
 
 
 def write(path: Path, kind: str, content: dict[str, Any]) -> None:
+    """Replace `path` with a file of one of the kinds in FORMAT_VERSIONS."""
     with replacing(path) as file:
-        torch.save({"format_version": FORMAT_VERSION, "kind": kind, **content}, file)
+        torch.save({"format_version": FORMAT_VERSIONS[kind], "kind": kind, **content}, file)
 
 
 def read(path: Path, kind: str | None = None) -> dict[str, Any]:
+    """A file's content as it was written, on the CPU. If `kind` is given, other kinds are refused."""
     if not path.is_file():
         raise InputError(f"{path}: no such {kind or 'file'}")
     try:
@@ -45,18 +53,39 @@ def read(path: Path, kind: str | None = None) -> dict[str, Any]:
         raise InputError(f"{path} is damaged, or not a file of tensors and plain data") from error
     if not isinstance(content, dict) or "format_version" not in content:
         raise InputError(f"{path} was not written by rpl-train")
-    if content["format_version"] != FORMAT_VERSION:
-        raise InputError(f"{path} has format version {content['format_version']}; this release reads {FORMAT_VERSION}")
+    version = content["format_version"]
+    newest = FORMAT_VERSIONS.get(content.get("kind", ""), 1)
+    if version not in range(1, newest + 1):
+        raise InputError(f"{path} has format version {version}; this release reads up to {newest}")
+    if content.get("kind") not in FORMAT_VERSIONS:
+        raise InputError(f"{path} is neither a teacher nor a checkpoint")
     if kind not in (None, content["kind"]):
         raise InputError(f"{path}: expected kind '{kind}', found '{content['kind']}'")
     return content
 
 
 def load_weights(module: torch.nn.Module, weights: dict[str, torch.Tensor], path: Path) -> None:
-    saved, own = (
-        {name: tuple(tensor.shape) for name, tensor in state.items()} for state in (weights, module.state_dict())
-    )
+    """Copy the weights of the file `path` into a module, or name the first whose shape does not fit."""
+    saved = {name: tuple(tensor.shape) for name, tensor in weights.items()}
+    own = {name: tuple(tensor.shape) for name, tensor in module.state_dict().items()}
     for name in {**own, **saved}:
         if saved.get(name) != own.get(name):
             raise InputError(f"{path} has {name} as {saved.get(name)}, and this task's network as {own.get(name)}")
     module.load_state_dict(weights)
+
+
+def sha256(path: Path) -> str:
+    """The hash of a file's bytes."""
+    digest = hashlib.sha256()
+    with path.open("rb") as file:
+        while block := file.read(HASH_BLOCK_BYTES):
+            digest.update(block)
+    return digest.hexdigest()
+
+
+def fingerprint(weights: Mapping[str, torch.Tensor]) -> str:
+    """A hash of a network's weights alone, which stays when their file is written again."""
+    digest = hashlib.sha256()
+    for tensor in weights.values():
+        digest.update(tensor.cpu().numpy().tobytes())
+    return digest.hexdigest()

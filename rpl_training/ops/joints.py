@@ -6,6 +6,7 @@ from typing import Mapping
 
 from holosoma.config_types.robot import RobotConfig
 
+from rpl_sim2sim.errors import InputError
 from rpl_sim2sim.policy.description import Joint
 
 LEGS, WAIST, ARMS = slice(0, 12), slice(12, 15), slice(15, 29)
@@ -15,6 +16,7 @@ PARTS = {"lower": LOWER_BODY, "upper": ARMS}
 
 
 def describe_joints(robot: RobotConfig) -> tuple[Joint, ...]:
+    """The robot's joints, in the order of its actions."""
     return tuple(
         Joint(
             name=name,
@@ -31,5 +33,7 @@ def describe_joints(robot: RobotConfig) -> tuple[Joint, ...]:
 
 def _gain(gains: Mapping[str, float], joint: str) -> float:
     """Holosoma keys gains by a part of the joint's name."""
-    (gain,) = (value for part, value in gains.items() if part in joint)
-    return gain
+    matching = [value for part, value in gains.items() if part in joint]
+    if len(matching) != 1:
+        raise InputError(f"robot.gains has {len(matching)} entries that match {joint}, and needs exactly one")
+    return matching[0]

@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, Callable, NamedTuple, Sequence, TypeVar
+from typing import Any, Callable, NamedTuple, Sequence, TypeVar
 
+import numpy as np
 import torch
-
-if TYPE_CHECKING:
-    from rpl_training.env.task import LocoManipulation
-    from rpl_training.terrain.scene import HeightProbes
 
 Term = TypeVar("Term")
 
@@ -20,17 +17,22 @@ class Mirror(NamedTuple):
     sign: torch.Tensor
 
     def apply(self, values: torch.Tensor) -> torch.Tensor:
+        """Mirror the last axis."""
         return values[..., self.source] * self.sign.to(values.dtype)
 
     def to(self, device: str) -> Mirror:
+        """A copy on another device."""
         return Mirror(self.source.to(device), self.sign.to(device))
 
 
-MirrorRule = Callable[["LocoManipulation"], Mirror]
+MirrorRule = Callable[[Any], Mirror]
+"""Makes a term's mirror from the task."""
 
 
 def concatenate(mirrors: Sequence[Mirror]) -> Mirror:
-    sources, offset = [], 0
+    """The mirror of several vectors laid end to end."""
+    sources = []
+    offset = 0
     for mirror in mirrors:
         sources.append(mirror.source + offset)
         offset += len(mirror.source)
@@ -57,10 +59,10 @@ def swapped_sides(*sign: float) -> MirrorRule:
     return lambda _: Mirror(torch.arange(2 * len(sign)).roll(len(sign)), torch.tensor(sign * 2, dtype=torch.float))
 
 
-def heights(probes: HeightProbes) -> Mirror:
-    """Heights at the same points on one body in the middle, or on a left and a right one."""
-    bodies, points = probes.clearance_m.shape[1:]
-    offsets_m = torch.from_numpy(probes.offsets_m)
+def heights(points_m: np.ndarray, bodies: int) -> Mirror:
+    """Heights at the same points [point, 3] on one body in the middle, or on a left and a right one."""
+    points = len(points_m)
+    offsets_m = torch.from_numpy(points_m)
     opposite = torch.cdist(offsets_m * torch.tensor([1, -1, 1]), offsets_m).argmin(dim=1)
     source = torch.arange(bodies * points).view(bodies, points).flip(0)[:, opposite].flatten()
     return Mirror(source, torch.ones(len(source)))
@@ -69,7 +71,7 @@ def heights(probes: HeightProbes) -> Mirror:
 def joints(part: slice = slice(None)) -> MirrorRule:
     """One value for each joint of a part."""
 
-    def rule(env: LocoManipulation) -> Mirror:
+    def rule(env: Any) -> Mirror:
         robot = env.robot_config
         names = robot.dof_names[part]
         source = [names.index(robot.symmetry_joint_names[name]) for name in names]

@@ -11,14 +11,17 @@ from torch import distributed
 
 
 def rank() -> int:
+    """This process's number, from 0."""
     return distributed.get_rank() if distributed.is_initialized() else 0
 
 
 def count() -> int:
+    """How many processes the job has."""
     return distributed.get_world_size() if distributed.is_initialized() else 1
 
 
 def pick_device() -> str:
+    """This process's GPU, or the CPU if there is none."""
     return f"cuda:{os.environ.get('LOCAL_RANK', 0)}" if torch.cuda.is_available() else "cpu"
 
 
@@ -36,7 +39,7 @@ def joined() -> Iterator[str]:
 
 
 def average(tensors: Iterable[torch.Tensor]) -> None:
-    """In place, and in one message."""
+    """Replace each tensor by its mean over the ranks, in place and in one message."""
     if count() > 1:
         parts = list(tensors)
         flat = torch.cat([part.flatten() for part in parts]) / count()
@@ -46,6 +49,7 @@ def average(tensors: Iterable[torch.Tensor]) -> None:
 
 
 def largest(values: list[float], device: str) -> list[float]:
+    """The largest of each value over all ranks."""
     if count() == 1:
         return values
     tensor = torch.tensor(values, dtype=torch.double, device=device)
@@ -54,6 +58,7 @@ def largest(values: list[float], device: str) -> list[float]:
 
 
 def copy_from_first(tensors: Iterable[torch.Tensor]) -> None:
+    """Overwrite the tensors with rank 0's."""
     if count() > 1:
         for tensor in tensors:
             distributed.broadcast(tensor, src=0)
@@ -69,10 +74,12 @@ def gather(value: Any) -> list[Any]:
 
 
 def wait_for_all() -> None:
+    """Return once every rank has called this."""
     if count() > 1:
         distributed.barrier()
 
 
 def say(message: str) -> None:
+    """Print once for the whole job."""
     if rank() == 0:
         print(message, flush=True)

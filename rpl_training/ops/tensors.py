@@ -15,18 +15,22 @@ def assign_where(target: torch.Tensor, mask: torch.Tensor, value: torch.Tensor |
 
 
 def uniform(bounds: Sequence[float], like: torch.Tensor) -> torch.Tensor:
+    """Draws within `bounds`, of the shape and device of `like`."""
     return bounds[0] + (bounds[1] - bounds[0]) * torch.rand(like.shape, device=like.device)
 
 
 def chance(probability: float | torch.Tensor, like: torch.Tensor) -> torch.Tensor:
+    """Booleans that are true with `probability`, of the shape and device of `like`."""
     return torch.rand(like.shape, device=like.device) < probability
 
 
 def rotate(quat_wxyz: torch.Tensor, vector: torch.Tensor) -> torch.Tensor:
+    """A vector of a body's frame, in the world's."""
     return _rotate(quat_wxyz[..., :1], quat_wxyz[..., 1:], vector)
 
 
 def rotate_inverse(quat_wxyz: torch.Tensor, vector: torch.Tensor) -> torch.Tensor:
+    """A vector of the world's frame, in a body's."""
     return _rotate(quat_wxyz[..., :1], -quat_wxyz[..., 1:], vector)
 
 
@@ -48,10 +52,12 @@ def gravity_direction(quat_wxyz: torch.Tensor) -> torch.Tensor:
 
 
 def yaw_of(quat_wxyz: torch.Tensor) -> torch.Tensor:
+    """The angle in radians from the world's x axis to a body's heading."""
     return torch.atan2(*heading_yx(*quat_wxyz.unbind(-1)))
 
 
 def into_heading(vector_w: torch.Tensor, yaw_rad: torch.Tensor) -> torch.Tensor:
     """The forward and leftward parts of a world vector."""
-    x, y, cos, sin = vector_w[..., 0], vector_w[..., 1], yaw_rad.cos(), yaw_rad.sin()
+    x, y = vector_w[..., 0], vector_w[..., 1]
+    cos, sin = yaw_rad.cos(), yaw_rad.sin()
     return torch.stack([cos * x + sin * y, cos * y - sin * x], dim=-1)

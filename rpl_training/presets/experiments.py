@@ -1,38 +1,26 @@
-"""The `fast` experiments, registered with Holosoma as `exp:rpl-fast-...`."""
+"""The presets' stages as Holosoma's launcher takes them. `pyproject.toml` registers them as `exp:rpl-...`."""
 
-from dataclasses import replace
+from rpl_training.presets import FAST, OMNI, PARITY
+from rpl_training.presets.derive import experiment_for
 
-from holosoma.config_types.experiment import ExperimentConfig, TrainingConfig
+fast_base = experiment_for(FAST, "base")
+fast_student = experiment_for(FAST, "student")
 
-from rpl_training.presets import algorithms, observations, rewards, robot, task
-from rpl_training.presets.changes import with_terrain, with_training
+# The launcher cannot fork, so each of these starts from random weights.
+_UNFORKED = FAST.changed({"forks.enabled": False})
+fast_slopes = experiment_for(_UNFORKED, "slopes")
+fast_stairs_up = experiment_for(_UNFORKED, "stairs_up")
+fast_stairs_down = experiment_for(_UNFORKED, "stairs_down")
+fast_stones = experiment_for(_UNFORKED, "stones")
 
-fast_base = ExperimentConfig(
-    env_class="rpl_training.env.task.LocoManipulation",
-    training=TrainingConfig(project="rpl", name="base", num_envs=8192, seed=1),
-    algo=algorithms.ppo,
-    simulator=robot.mujoco_warp,
-    robot=robot.g1,
-    terrain=task.terrain(task.ALL_TERRAIN),
-    observation=observations.expert,
-    action=task.action,
-    reward=rewards.fast,
-    termination=task.termination,
-    randomization=task.randomization,
-    command=task.command,
-    curriculum=task.curriculum,
-)
+parity_slopes = experiment_for(PARITY, "slopes")
+parity_stairs = experiment_for(PARITY, "stairs")
+parity_stones = experiment_for(PARITY, "stones")
+parity_student = experiment_for(PARITY, "student")
 
+omni_base = experiment_for(OMNI, "base")
+omni_student = experiment_for(OMNI, "student")
 
-def _expert(name: str) -> ExperimentConfig:
-    return with_terrain(with_training(fast_base, name=name), terrain_config=task.TEACHER_TERRAIN[name])
-
-
-fast_slopes = _expert("slopes")
-fast_stairs_up = _expert("stairs_up")
-fast_stairs_down = _expert("stairs_down")
-fast_stones = _expert("stones")
-
-fast_student = replace(
-    with_training(fast_base, name="student"), algo=algorithms.dagger, observation=observations.student
-)
+ppo = fast_base.algo
+dagger = fast_student.algo
+mujoco_warp = fast_base.simulator

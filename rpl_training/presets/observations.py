@@ -1,19 +1,17 @@
-"""Observation groups. Scales bring each term to about unit size, so no running normaliser is needed."""
+"""Observation groups and camera rigs. Scales bring each term to about unit size, so no normaliser is needed."""
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import Any
 
-from holosoma.config_types.observation import ObservationManagerCfg, ObsGroupCfg, ObsTermCfg
+from rpl_training.config import Observation, ObservationGroup
 
 
-def _terms(**settings: dict[str, Any]) -> dict[str, ObsTermCfg]:
-    return {name: ObsTermCfg(f"rpl_training.terms.observations:{name}", **cfg) for name, cfg in settings.items()}
+def _terms(**settings: dict[str, Any]) -> dict[str, Observation]:
+    return {name: Observation(f"rpl_training.terms.observations:{name}", **own) for name, own in settings.items()}
 
 
-# Noise is uniform, in the term's own unit, and comes before the scale.
-_frame = _terms(
+_FRAME = _terms(
     angular_velocity={"scale": 0.25, "noise": 0.15},
     gravity={"scale": 2.0, "noise": 0.03},
     velocity_command={},
@@ -25,34 +23,41 @@ _frame = _terms(
     joint_velocity={"scale": 0.1, "noise": 0.5},
     last_action={"scale": 0.3},
 )
-_footing = _terms(
+_FOOTING = _terms(
     linear_velocity={},
     foot_contacts={},
     phase_times={"scale": 2.0, "clip": (-2.0, 2.0)},
-    foot_scans={"scale": 2.0, "clip": (-0.8, 0.8)},
+    foot_scans={"scale": 2.0, "clip": (-0.8, 0.8), "params": {"crosswise": False}},
 )
-_hidden = _terms(hand_forces={"scale": 0.05}, payload_masses={"scale": 0.5}, situation={})
+# The clip hides a pit's depth, which a camera may not see either.
+_HEIGHT_MAP = _terms(
+    height_scan={"scale": 2.0, "clip": (-1.2, 1.2), "params": {"points": (32, 8), "spacing_m": (0.0625, 0.1)}},
+)
+_HIDDEN = _terms(hand_forces={"scale": 0.05}, payload_masses={"scale": 0.5}, situation={})
+_HIDDEN_IN_PARITY = _terms(linear_velocity={"scale": 2.0}, hand_forces={"scale": 0.1})
 
-_expert_groups = {
-    "proprioception": ObsGroupCfg(_frame, enable_noise=True, history_length=5),
-    "footing": ObsGroupCfg(_footing),
-    # The clip hides a pit's depth, which a camera may not see either.
-    "height_map": ObsGroupCfg(_terms(height_scan={"scale": 2.0, "clip": (-1.2, 1.2)})),
+GROUPS = {
+    "proprioception": ObservationGroup(_FRAME, frames=5, noisy=True),
+    "footing": ObservationGroup(_FOOTING),
+    "height_map": ObservationGroup(_HEIGHT_MAP),
+    "state": ObservationGroup({**_FRAME, **_HIDDEN}),
 }
-expert = ObservationManagerCfg({**_expert_groups, "state": ObsGroupCfg({**_frame, **_hidden})}, clip_observations=5.0)
-
-_parity_state = {**_frame, **_terms(linear_velocity={"scale": 2.0}, hand_forces={"scale": 0.1})}
-_parity_groups = {name: _expert_groups[name] for name in ("proprioception", "height_map")}
-parity_expert = replace(expert, groups={**_parity_groups, "state": ObsGroupCfg(_parity_state, history_length=5)})
+PARITY_STATE = ObservationGroup({**_FRAME, **_HIDDEN_IN_PARITY}, frames=5)
+"""What the critics of RPL's authors read."""
 
 
 def _on_torso(position_m: tuple[float, float, float], yaw_deg: float, pitch_down_deg: float = 75.0) -> dict[str, Any]:
     return {"body": "torso_link", "position_m": position_m, "yaw_deg": yaw_deg, "pitch_down_deg": pitch_down_deg}
 
 
-_front_and_back = {"front": _on_torso((0.135, 0.06, 0.02), 0.0), "back": _on_torso((-0.125, -0.06, 0.02), 180.0)}
-_sides = {"left": _on_torso((-0.14, 0.14, 0.02), 90.0), "right": _on_torso((-0.14, -0.14, 0.02), -90.0)}
-RIGS = {1: {"down": _on_torso((0.16, 0.0, 0.1), 0.0, 90.0)}, 2: _front_and_back, 4: {**_front_and_back, **_sides}}
-"""The cameras by name, for each number of them."""
-_depth = ObsTermCfg("rpl_training.terms.depth_sensor:DepthCameras", params={"cameras": RIGS[2]})
-student = replace(expert, groups={**_expert_groups, "sensors": ObsGroupCfg({"depth": _depth}, concatenate=False)})
+_DOWN = {"down": _on_torso((0.16, 0.0, 0.1), yaw_deg=0.0, pitch_down_deg=90.0)}
+_FRONT_AND_BACK = {
+    "front": _on_torso((0.135, 0.06, 0.02), yaw_deg=0.0),
+    "back": _on_torso((-0.125, -0.06, 0.02), yaw_deg=180.0),
+}
+_SIDES = {
+    "left": _on_torso((-0.14, 0.14, 0.02), yaw_deg=90.0),
+    "right": _on_torso((-0.14, -0.14, 0.02), yaw_deg=-90.0),
+}
+RIGS = {1: _DOWN, 2: _FRONT_AND_BACK, 4: {**_FRONT_AND_BACK, **_SIDES}}
+"""For each number of cameras: the fields of each one's `CameraMount`, by name."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, Callable
 
 import torch
 
@@ -37,6 +37,8 @@ class RobotSimulator:
     """Newtons of the terrain on each sole during the last physics step, as [robot, leg, 3]."""
     host_model: Any
     """The robot as an MjModel, whose bodies are the first of `body_names`."""
+    simulate_at_each_physics_step: Callable[[], None]
+    """Advances all robots by one physics step. It is the name that Holosoma's simulators give it."""
     _qpos: torch.Tensor
     """Each robot's positions, laid out as in MuJoCo."""
     _qvel: torch.Tensor

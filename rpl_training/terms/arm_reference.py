@@ -9,11 +9,13 @@ import torch
 from holosoma.managers.command.base import CommandTermBase
 from scipy.interpolate import PchipInterpolator
 
+from rpl_training.config.commands import ArmReferenceConfig
+from rpl_training.config.tree import parse
+from rpl_training.config.values import Range
 from rpl_training.motions import library
 from rpl_training.ops import mirror
 from rpl_training.ops.joints import ARMS
 from rpl_training.ops.tensors import assign_where, chance
-from rpl_training.terrain.tiles import Range
 
 LEFT_ARM_RANGES_RAD = np.array(
     [(-1.3, 0.5), (0.25, 0.9), (-0.2, 0.7), (-0.4, 1.3), (-1.0, 1.0), (-0.6, 0.6), (-0.6, 0.6)]
@@ -37,17 +39,16 @@ def generate_clips(
 
 
 class ArmReference(CommandTermBase):
-    """Params: `motions` (a library's path; if empty, `clips` are generated), `clip_length_s`, `frozen_chance` (hold
-    one pose of a clip) and `rest_chance`.
-    """
+    """Its params are the fields of an `ArmReferenceConfig`."""
 
     def setup(self) -> None:
-        env, params = self.env, self.cfg.params
-        times_s = np.arange(0, params["clip_length_s"], env.dt)
+        env = self.env
+        self.settings = settings = parse(ArmReferenceConfig, self.cfg.params, "commands.arm_reference")
+        times_s = np.arange(0, settings.clip_length_s, env.dt)
         rest_rad = env.default_joint_pos_rad[ARMS].cpu().numpy()
-        if params["motions"]:
+        if settings.motions:
             clips = library.as_loops(
-                library.read(Path(params["motions"]), env.joints[ARMS]), times_s, params["clip_length_s"]
+                library.read(Path(settings.motions), env.joints[ARMS]), times_s, settings.clip_length_s
             )
             ranges_rad = np.column_stack(
                 [np.minimum(clips.min(axis=(0, 1)), rest_rad), np.maximum(clips.max(axis=(0, 1)), rest_rad)]
@@ -55,7 +56,7 @@ class ArmReference(CommandTermBase):
         else:
             right_sign = mirror.joints(ARMS)(env).sign[len(LEFT_ARM_RANGES_RAD) :, None].numpy()
             ranges_rad = np.concatenate([LEFT_ARM_RANGES_RAD, np.sort(LEFT_ARM_RANGES_RAD * right_sign, axis=1)])
-            clips = generate_clips(ranges_rad, rest_rad, params["clips"] - 1, times_s, np.random.default_rng(env.seed))
+            clips = generate_clips(ranges_rad, rest_rad, settings.clips - 1, times_s, np.random.default_rng(env.seed))
         self.ranges: dict[str, Range] = dict(zip(env.dof_names[ARMS], map(tuple, ranges_rad.tolist())))
         # Clip 0 stays at rest.
         clips = np.concatenate([np.broadcast_to(rest_rad, clips[:1].shape), clips])
@@ -66,14 +67,15 @@ class ArmReference(CommandTermBase):
 
     @property
     def angles_rad(self) -> torch.Tensor:
+        """The present reference, as [robot, arm joint]."""
         return self._clips_rad[self._clip, self._frame]
 
     def reset(self, mask: torch.Tensor) -> None:
         clips, frames, _ = self._clips_rad.shape
-        moving = ~chance(self.cfg.params["rest_chance"], mask)
+        moving = ~chance(self.settings.rest_chance, mask)
         assign_where(self._clip, mask, torch.randint_like(self._clip, 1, clips) * moving)
         assign_where(self._frame, mask, torch.randint_like(self._frame, frames))
-        assign_where(self._playing, mask, ~chance(self.cfg.params["frozen_chance"], mask))
+        assign_where(self._playing, mask, ~chance(self.settings.frozen_chance, mask))
 
     def step(self) -> None:
         self._frame.copy_((self._frame + self._playing) % self._clips_rad.shape[1])

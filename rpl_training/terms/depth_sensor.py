@@ -2,49 +2,33 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import Any, Tuple, Union
+from typing import Any
 
 import numpy as np
 import torch
 from holosoma.managers.observation.base import ObservationTermBase
 
-from rpl_sim2sim.policy.depth import Camera, DepthFormat
+from rpl_training.config.checks import check_rig, require
+from rpl_training.config.rig import RigConfig
+from rpl_training.config.tree import parse
 from rpl_training.depth.renderer import DepthRenderer
 from rpl_training.ops.tensors import assign_where, uniform
-from rpl_training.terrain.tiles import Range
 
 
-@dataclass(frozen=True)
-class SensorFaults:
-    """Errors are uniform within plus and minus the given size."""
-
-    mount_shift_m: float = 0.015
-    mount_turn_deg: Union[float, Tuple[float, float, float]] = 2.5
-    """About each axis of the camera's body."""
-    fov_error_deg: float = 2.0
-    noise_share: float = 0.1
-    dropout_chance: float = 0.05
-    strength: Range = (-0.3, 1.3)
-    """Each episode scales noise and dropout by a draw from this, cut to 0..1, so that clean images occur too.
-
-    Dropout pulls the resized image nearer. A student that had always seen it would misjudge a camera without.
-    """
-    side_masks: Tuple[Tuple[int, int], ...] = ((0, 0), (60, 20), (90, 50))
-    """Columns hidden on the left and on the right. One mask is drawn per robot and frame."""
-    side_mask_chances: Tuple[float, ...] = (0.3, 0.35, 0.35)
-    side_mask_chances_on_stones: Tuple[float, ...] = (0.3, 0.5, 0.2)
-
-
-class DepthCameras(ObservationTermBase):
-    """Params: `cameras` (the fields of each `Camera`, by name), and the fields of `format` and `faults`."""
+class DepthSensor(ObservationTermBase):
+    """Its params are the fields of a `RigConfig`."""
 
     def setup(self) -> None:
-        env, params = self.env, self.cfg.params
-        self.cameras = tuple(Camera(name=name, **fields) for name, fields in params["cameras"].items())
-        self.format = DepthFormat(**params.get("format", {}))
-        self.period_steps = self.format.period_steps
-        self._faults = faults = SensorFaults(**params.get("faults", {}))
+        env = self.env
+        rig = parse(RigConfig, self.cfg.params, "rig")
+        check_rig(rig)
+        for camera in rig.named_cameras:
+            require(camera.body in env.body_names, f"rig.cameras.{camera.name}.body: the G1 has no {camera.body}")
+        self.cameras = rig.named_cameras
+        self.format = rig.format
+        self.period_steps = rig.format.period_steps
+        self._faults = faults = rig.faults
+
         self.renderer = DepthRenderer(env.simulator.scene, env.body_names, self.cameras, self.format)
         errors = np.random.default_rng(env.seed).uniform(-1, 1, (env.num_envs, len(self.cameras), 7))
         self.renderer.set_mount_errors(
@@ -52,7 +36,8 @@ class DepthCameras(ObservationTermBase):
             errors[..., 3:6] * faults.mount_turn_deg,
             errors[..., 6] * faults.fov_error_deg,
         )
-        self._side_masks = torch.tensor(faults.side_masks, dtype=torch.int32, device=env.device)
+        hidden_columns = torch.tensor(faults.side_mask_shares, device=env.device) * self.format.camera_size[1]
+        self._side_masks = hidden_columns.round().int()
         chances = torch.tensor([faults.side_mask_chances, faults.side_mask_chances_on_stones], device=env.device)
         self._mask_thresholds = chances.cumsum(dim=1)[:, :-1]
 
@@ -64,7 +49,7 @@ class DepthCameras(ObservationTermBase):
         self.refresh = env.graphs.replayed(self._take_frame)
 
     def __call__(self, env: Any = None, **_: Any) -> torch.Tensor:
-        """[robot, camera, frame, row, column], newest frame first."""
+        """The delayed images, as [robot, camera, frame, row, column] with the newest frame first."""
         return self._ring[:, :, self.format.delay_frames :]
 
     def reset(self, mask: torch.Tensor) -> None:
@@ -77,7 +62,8 @@ class DepthCameras(ObservationTermBase):
         renderer.noise_share.copy_(self._strength * self._faults.noise_share)
         renderer.dropout_chance.copy_(self._strength * self._faults.dropout_chance)
         thresholds = self._mask_thresholds[self.env.terrain.has_stones.long()]
-        renderer.hidden_columns.copy_(self._side_masks[(uniform((0, 1), thresholds[:, :1]) >= thresholds).sum(dim=1)])
+        drawn_mask = (uniform((0, 1), self._strength)[:, None] >= thresholds).sum(dim=1)
+        renderer.hidden_columns.copy_(self._side_masks[drawn_mask])
         frame = renderer.network_input().half()[:, :, None]
         # As in deployment, an episode's first frame fills the whole ring.
         older = torch.where(self.stale.view(-1, 1, 1, 1, 1), frame, self._ring[:, :, :-1])

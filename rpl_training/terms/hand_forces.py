@@ -5,6 +5,9 @@ from __future__ import annotations
 import torch
 from holosoma.managers.command.base import CommandTermBase
 
+from rpl_training.config.checks import check_hand_forces
+from rpl_training.config.commands import HandForceConfig
+from rpl_training.config.tree import parse
 from rpl_training.ops.joints import ARMS
 from rpl_training.ops.tensors import assign_where, chance, rotate, uniform
 
@@ -20,16 +23,16 @@ def bearable_share(
 
 
 class HandForces(CommandTermBase):
-    """Params: `horizontal_n`, `vertical_n`, `zero_chance` (per axis), `reach_m` (past the palm), `torque_share`,
-    `redraw_s` (on average; None redraws with the locomotion command) and `rise_time_s`.
-    """
+    """Its params are the fields of a `HandForceConfig`."""
 
     def setup(self) -> None:
         env = self.env
+        self.settings = parse(HandForceConfig, self.cfg.params, "commands.hand_forces")
+        check_hand_forces(self.settings, env.dt)
         bodies, axes = zip(*(env.simulator.joint_axis(name) for name in env.dof_names[ARMS]))
         self._joint_bodies = torch.tensor(bodies, device=env.device).view(2, -1)
         self._joint_axes = torch.tensor(axes, device=env.device).view(2, -1, 3)
-        self._budget_nm = self.cfg.params["torque_share"] * env.torque_limits[ARMS].view(2, -1)
+        self._budget_nm = self.settings.torque_share * env.torque_limits[ARMS].view(2, -1)
         self._gravity_w = torch.tensor([0.0, 0.0, -GRAVITY_M_S2], device=env.device)
         self._along_hand = torch.tensor([1.0, 0.0, 0.0], device=env.device)
         self.scale = env.buffer("hands.scale").fill_(1.0)
@@ -43,23 +46,27 @@ class HandForces(CommandTermBase):
     def reset(self, mask: torch.Tensor) -> None:
         assign_where(self._wanted_w, mask, 0.0)
         assign_where(self.force_w, mask, 0.0)
-        assign_where(self._reach_m, mask, uniform(self.cfg.params["reach_m"], self._reach_m))
+        assign_where(self._reach_m, mask, uniform(self.settings.reach_m, self._reach_m))
         self._redraw(mask)
 
     def step(self) -> None:
-        params, dt = self.cfg.params, self.env.dt
-        self._redraw(chance(dt / params["redraw_s"], self.scale) if params["redraw_s"] else self.env.command.redrawn)
-        self._wanted_w.lerp_(self._drawn_w * self.scale[:, None, None], dt / params["rise_time_s"])
+        settings = self.settings
+        dt = self.env.dt
+        self._redraw(chance(dt / settings.redraw_s, self.scale) if settings.redraw_s else self.env.command.redrawn)
+        self._wanted_w.lerp_(self._drawn_w * self.scale[:, None, None], dt / settings.rise_time_s)
 
     def _redraw(self, mask: torch.Tensor) -> None:
-        params, drawn = self.cfg.params, self._drawn_w
-        force = torch.cat(
-            [uniform(params["horizontal_n"], drawn[..., :2]), uniform(params["vertical_n"], drawn[..., 2:])], 2
-        )
-        assign_where(drawn, mask, force * ~chance(params["zero_chance"], drawn))
+        settings = self.settings
+        drawn = self._drawn_w
+        horizontal_n = uniform(settings.horizontal_n, drawn[..., :2])
+        vertical_n = uniform(settings.vertical_n, drawn[..., 2:])
+        force = torch.cat([horizontal_n, vertical_n], dim=2)
+        assign_where(drawn, mask, force * ~chance(settings.zero_chance, drawn))
 
     def apply(self) -> None:
-        sim, hands = self.env.simulator, self.env.robots.hands
+        """Put as much of the wanted force on each hand as its arm can bear."""
+        sim = self.env.simulator
+        hands = self.env.robots.hands
         reach_w = self._reach_m * rotate(sim.body_quat_wxyz[:, hands], self._along_hand)
         axis_w = rotate(sim.body_quat_wxyz[:, self._joint_bodies], self._joint_axes)
         to_palm_w = sim.body_position_m[:, hands, None] - sim.body_position_m[:, self._joint_bodies]

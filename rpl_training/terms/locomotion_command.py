@@ -3,62 +3,29 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
 
 import torch
 from holosoma.managers.command.base import CommandTermBase
 
-from rpl_sim2sim.course.steering import HEADING_GAIN_PER_S, MAX_YAW_RATE_RAD_S, follow_lane, turn_towards, wrap_angle
+from rpl_sim2sim.course.steering import MAX_YAW_RATE_RAD_S, follow_lane, turn_towards, wrap_angle
+from rpl_training.config.checks import check_locomotion
+from rpl_training.config.commands import LocomotionConfig
+from rpl_training.config.tree import parse
+from rpl_training.config.values import Range
 from rpl_training.ops.tensors import assign_where, chance, uniform
-from rpl_training.terrain.tiles import Range
 
 STRIDE_S = 0.8
 LARGEST_DRIFT_M_S = 0.4
 """Larger errors follow a change of command, and are cut so that they do not linger in the mean."""
 
 
-@dataclass(frozen=True)
-class LocomotionSettings:
-    """The term's `params`. Robots cross lanes, and roam on open ground."""
-
-    crossing_speed_m_s: Range = (0.4, 0.95)
-    crossing_heading_offset_rad: float = 0.3
-    """Half of the crossings without stones are made at an angle of up to this."""
-    crosses_at_any_heading: bool = False
-    """Otherwise forwards or backwards. Sideways, speeds shrink as the roaming ranges do."""
-    lengthwise_and_sideways_shares: tuple[float, float] = (0.45, 0.35)
-    """Of the robots that may cross at any heading. The others do so at an angle between the two."""
-    steers_sideways: bool = True
-    """Back to the lane's centre line. Otherwise a crossing is commanded no sideways speed."""
-    heading_gain_per_s: float = HEADING_GAIN_PER_S
-    dead_band_m_s: float = 0.0
-    """A slower crossing becomes stepping in place."""
-    crossing_pause_chance: float = 0.35
-    standing_start_chance: float = 0.3
-    pause_s: Range = (0.5, 3.0)
-    roaming_forward_m_s: Range = (-1.0, 1.0)
-    roaming_leftward_m_s: Range = (-0.5, 0.5)
-    roaming_stand_chance: float = 0.4
-    roaming_in_place_chance: float = 0.15
-    range_end_share: float = 0.2
-    """Of the roaming speeds and stances, this share lies at an end of its range, where tracking is hardest."""
-    redraw_s: Range = (2.5, 5.0)
-    stance_chance: float = 0.7
-    """Of a standing robot being given each of a height, a waist yaw and a waist pitch."""
-    stance_on_obstacles: bool = False
-    """Otherwise only on open ground and at a lane's start."""
-    base_height_m: float = 0.75
-    base_height_offset_m: Range = (-0.3, 0.0)
-    waist_yaw_rad: Range = (-1.0, 1.0)
-    waist_pitch_rad: Range = (-0.2, 0.45)
-    height_rate_m_s: float = 0.4
-    waist_rate_rad_s: float = 1.5
-
-
 class LocomotionCommand(CommandTermBase):
+    """Its params are the fields of a `LocomotionConfig`."""
+
     def setup(self) -> None:
         env = self.env
-        self.settings = LocomotionSettings(**self.cfg.params)
+        self.settings = parse(LocomotionConfig, self.cfg.params, "commands.locomotion")
+        check_locomotion(self.settings)
         self.velocity = env.buffer("command.velocity", 3)
         """Forward and leftward in m/s, then the yaw rate in rad/s."""
         self.walking = env.buffer("command.walking", dtype=torch.bool)
@@ -84,7 +51,7 @@ class LocomotionCommand(CommandTermBase):
             # A robot keeps its angle, so that its level suits it: directions are not learnt equally fast.
             lengthwise, sideways = self.settings.lengthwise_and_sideways_shares
             self._angle_to_lane_rad = env.buffer("command.angle_to_lane")
-            share = (uniform((0, 1), self.walking) - lengthwise) / (1 - lengthwise - sideways)
+            share = (uniform((0, 1), self.walking) - lengthwise) / max(1 - lengthwise - sideways, 1e-9)
             self._angle_to_lane_rad.copy_(math.pi / 2 * share.clamp(0, 1))
 
     @property
@@ -104,10 +71,12 @@ class LocomotionCommand(CommandTermBase):
 
     @property
     def heading_error_rad(self) -> torch.Tensor:
+        """How far each robot has to turn left to face as it is told."""
         return wrap_angle(self.heading_rad - self.env.robots.yaw_rad)
 
     @property
     def height_error_m(self) -> torch.Tensor:
+        """How far each base is above its commanded height."""
         return self.env.robots.base_height_m - self.base_height_m
 
     def reset(self, mask: torch.Tensor) -> None:
@@ -128,7 +97,8 @@ class LocomotionCommand(CommandTermBase):
         self._redraw(mask, pause=chance(settings.standing_start_chance, mask), on_level_ground=mask)
 
     def step(self) -> None:
-        env, settings = self.env, self.settings
+        env = self.env
+        settings = self.settings
         x_m, y_m, _ = env.simulator.base_position_m.unbind(1)
         roaming = env.terrain.is_open_ground
         self._time_left_s.sub_(env.dt)
@@ -153,7 +123,8 @@ class LocomotionCommand(CommandTermBase):
         _approach(self.waist_rad, self._goal_waist_rad, settings.waist_rate_rad_s * env.dt)
 
     def _redraw(self, mask: torch.Tensor, pause: torch.Tensor, on_level_ground: torch.Tensor) -> None:
-        settings, roaming = self.settings, self.env.terrain.is_open_ground
+        settings = self.settings
+        roaming = self.env.terrain.is_open_ground
         standing = torch.where(roaming, chance(settings.roaming_stand_chance, mask), pause)
         assign_where(self.walking, mask, ~standing)
         duration_s = torch.where(standing & ~roaming, uniform(settings.pause_s, mask), uniform(settings.redraw_s, mask))
@@ -179,7 +150,8 @@ class LocomotionCommand(CommandTermBase):
             return within(bounds) * (standing & on_level_ground & chance(settings.stance_chance, mask))
 
         assign_where(self._goal_height_m, mask, settings.base_height_m + in_stance(settings.base_height_offset_m))
-        yaw_rad, pitch_rad = in_stance(settings.waist_yaw_rad), in_stance(settings.waist_pitch_rad)
+        yaw_rad = in_stance(settings.waist_yaw_rad)
+        pitch_rad = in_stance(settings.waist_pitch_rad)
         assign_where(self._goal_waist_rad, mask, torch.stack([yaw_rad, torch.zeros_like(yaw_rad), pitch_rad], dim=1))
 
 

@@ -2,66 +2,67 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import torch
 
+from rpl_training.config.values import NonNegative, NonNegativeRange, Positive, PositiveRange, Range, Share
 from rpl_training.ops.tensors import assign_where, chance, uniform
-from rpl_training.terrain.tiles import START_LENGTH_M, Range
-
-if TYPE_CHECKING:
-    from rpl_training.env.task import LocoManipulation
+from rpl_training.terms.task import Task
+from rpl_training.terrain.tiles import START_LENGTH_M
 
 
-def link_masses(env: LocoManipulation, scale: Range) -> None:
+def link_masses(env: Task, scale: PositiveRange) -> None:
+    """Scale each link's mass and inertia by a draw of its own."""
     mass_kg = env.simulator.body_mass_kg
     env.simulator.set_body_masses(mass_kg * uniform(scale, mass_kg))
 
 
-def torso_mass(env: LocoManipulation, added_kg: Range) -> None:
+def torso_mass(env: Task, added_kg: Range) -> None:
+    """Add to the torso's mass."""
     mass_kg = env.simulator.body_mass_kg.clone()
     mass_kg[:, env.robots.torso] += uniform(added_kg, mass_kg[:, 0])
     env.simulator.set_body_masses(mass_kg)
 
 
-def payload(env: LocoManipulation, per_hand_kg: Range, empty_chance: float) -> None:
-    """Real mass, equal in both hands. Unlike a hand force, it has inertia."""
+def payload(env: Task, per_hand_kg: NonNegativeRange, empty_chance: Share) -> None:
+    """Put real mass into both hands, equally. Unlike a hand force, it has inertia."""
     mass_kg = env.simulator.body_mass_kg.clone()
     mass_kg[:, env.robots.hands] += uniform(per_hand_kg, mass_kg[:, :1]) * ~chance(empty_chance, mass_kg[:, :1])
     env.simulator.set_body_masses(mass_kg)
 
 
-def torso_centre_of_mass(env: LocoManipulation, shift_m: Range, forward_share: float = 1.0) -> None:
+def torso_centre_of_mass(env: Task, shift_m: Range, forward_share: float = 1.0) -> None:
+    """Shift the torso's centre of mass along each axis. `forward_share` scales the forward shift."""
     drawn_m = uniform(shift_m, env.simulator.base_position_m)
     drawn_m[:, 0] *= forward_share
     env.simulator.shift_centre_of_mass(env.robots.torso, drawn_m)
 
 
-def gains(env: LocoManipulation, scale: Range) -> None:
+def gains(env: Task, scale: PositiveRange) -> None:
+    """Scale each joint's kp and kd by draws of their own."""
     env.simulator.scale_gains(uniform(scale, env.actions), uniform(scale, env.actions))
 
 
-def friction(env: LocoManipulation, mask: torch.Tensor, coefficient: Range, slope_margin: float) -> None:
-    """Never less than the tile's steepest slope plus a margin: nothing could climb it otherwise."""
+def friction(env: Task, mask: torch.Tensor, coefficient: NonNegativeRange, slope_margin: float) -> None:
+    """Draw a friction of at least the tile's steepest slope plus a margin: nothing could climb it otherwise."""
     least = (env.terrain.steepest_slope + slope_margin).clamp(*coefficient)
     assign_where(env.simulator.friction, mask, least + (coefficient[1] - least) * uniform((0, 1), mask))
 
 
-def action_delay(env: LocoManipulation, mask: torch.Tensor, longest_s: float) -> None:
-    """Whole physics steps, up to one control period."""
+def action_delay(env: Task, mask: torch.Tensor, longest_s: NonNegative) -> None:
+    """Draw each robot's delay in whole physics steps, from none up to `longest_s`."""
     delay = env.servos.delay_substeps
     assign_where(delay, mask, torch.randint_like(delay, round(longest_s / env.sim_dt) + 1))
 
 
 def start_pose(
-    env: LocoManipulation,
+    env: Task,
     mask: torch.Tensor,
     before_obstacle_m: Range,
     offset_m: float,
     yaw_rad: float,
     joint_rad: float,
 ) -> None:
-    """Near the reference pose, on the tile's start, facing about the way of the command."""
+    """Place robots near the reference pose, on the tile's start, facing about the way of the command."""
     x_m = START_LENGTH_M - uniform(before_obstacle_m, mask)
     half_yaw_rad = (env.command.heading_rad + uniform((-yaw_rad, yaw_rad), mask)) / 2
     zero = torch.zeros_like(x_m)
@@ -70,6 +71,7 @@ def start_pose(
     env.simulator.place(mask, pose, env.servos.reference_rad + uniform((-joint_rad, joint_rad), env.actions))
 
 
-def pushes(env: LocoManipulation, speed_m_s: float, mean_interval_s: float) -> None:
+def pushes(env: Task, speed_m_s: float, mean_interval_s: Positive) -> None:
+    """At random moments, change the base's horizontal velocity at once."""
     planar = env.simulator.base_velocity_w[:, :2]
     env.simulator.push(uniform((-speed_m_s, speed_m_s), planar) * chance(env.dt / mean_interval_s, planar[:, :1]))

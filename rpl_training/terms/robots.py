@@ -3,22 +3,20 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Tuple
+from typing import Tuple
 
 import numpy as np
 import torch
+from holosoma.envs.base_task.base_task import BaseTask
 
 from rpl_sim2sim.robot.payload import PAYLOAD_BODIES
+from rpl_training.config.checks import require
 from rpl_training.ops.joints import LEGS
 from rpl_training.ops.tensors import assign_where, gravity_direction, into_heading, yaw_of
 from rpl_training.terrain.scene import HeightProbes, grid_m
 
-if TYPE_CHECKING:
-    from rpl_training.env.task import LocoManipulation
-
 SOLE_DEPTH_M = 0.035
 """From the ankle down to the sole."""
-HEIGHT_MAP_GROUP = "height_map"
 SCAN_DEPTH_M = 0.72
 """How far below the pelvis the scan reads zero."""
 FOOT_SCAN_LINE = (-0.24, 0.24, 13)
@@ -33,14 +31,14 @@ RIM_M = np.array([(0.17, 0.0), (-0.1, 0.0), (SOLE_MIDDLE_M, 0.075), (SOLE_MIDDLE
 
 @dataclass(frozen=True)
 class ScanGrid:
-    """The `params` of the height scan's term. Along the robot, then across it; each count a multiple of 4."""
+    """The points of the height map: along the robot, then across it."""
 
     points: Tuple[int, int] = (32, 8)
     spacing_m: Tuple[float, float] = (0.0625, 0.1)
 
     @property
     def offsets_m(self) -> np.ndarray:
-        """From the pelvis."""
+        """The points' offsets from the pelvis, as [point, 3]."""
         along_m, across_m = ((np.arange(n) - (n - 1) / 2) * step for n, step in zip(self.points, self.spacing_m))
         return grid_m(along_m, across_m, -SCAN_DEPTH_M)
 
@@ -54,7 +52,9 @@ def foot_scan_offsets_m(crosswise: bool = False) -> np.ndarray:
 
 
 class Robots:
-    def __init__(self, env: LocoManipulation) -> None:
+    """Each property has a leading axis of robots. Pairs of feet, knees and hands are left, then right."""
+
+    def __init__(self, env: BaseTask) -> None:
         self._sim = sim = env.simulator
         self._dt = env.dt
         body = sim.body_names.index
@@ -66,7 +66,8 @@ class Robots:
 
         groups = env.observation_manager.cfg.groups.values()
         params = {name: term.params for group in groups for name, term in group.terms.items()}
-        self.scan_grid = ScanGrid(**params["height_scan"])
+        self.scan_grid = ScanGrid(**params.get("height_scan", {}))
+        require(all(count % 4 == 0 for count in self.scan_grid.points), "height_scan's points must be multiples of 4")
         self.scan = HeightProbes(sim.scene, [body("pelvis")], self.scan_grid.offsets_m, level=True)
         self.foot_scan = HeightProbes(sim.scene, feet, foot_scan_offsets_m(**params.get("foot_scans", {})), level=True)
         sole = grid_m(np.linspace(-0.05, 0.12, 5), np.array([-0.025, 0.025]), -SOLE_DEPTH_M)
@@ -80,13 +81,17 @@ class Robots:
         self._last_foot_position_m = env.buffer("robots.last_foot_position", 2, 3)
 
     def advance_phase_times(self) -> None:
-        stance_s, swing_s = self.phase_time_s.clamp(min=0) + self._dt, self.phase_time_s.clamp(max=0) - self._dt
+        """Count one more control step of each foot's stance or swing."""
+        stance_s = self.phase_time_s.clamp(min=0) + self._dt
+        swing_s = self.phase_time_s.clamp(max=0) - self._dt
         self.phase_time_s.copy_(torch.where(self._sim.foot_supported, stance_s, swing_s))
 
     def remember_feet(self) -> None:
+        """Note where the feet are, for their velocity over the next control step."""
         self._last_foot_position_m.copy_(self.foot_position_m)
 
     def reset(self, mask: torch.Tensor) -> None:
+        """Forget the masked robots' stances and swings."""
         assign_where(self.phase_time_s, mask, 0.0)
 
     def sideways_gap_m(self, pair: torch.Tensor) -> torch.Tensor:
@@ -96,6 +101,7 @@ class Robots:
 
     @property
     def diverged(self) -> torch.Tensor:
+        """Whose state is not finite, or has exploded."""
         sim = self._sim
         motion = (sim.base_position_m, sim.base_velocity_w, sim.base_angular_velocity_b, sim.dof_pos, sim.dof_vel)
         # Phrased so that NaN fails.
@@ -103,15 +109,17 @@ class Robots:
 
     @property
     def yaw_rad(self) -> torch.Tensor:
+        """The base's heading."""
         return yaw_of(self._sim.base_quat_wxyz)
 
     @property
     def gravity_b(self) -> torch.Tensor:
+        """The world's down in the base's frame."""
         return gravity_direction(self._sim.base_quat_wxyz)
 
     @property
     def planar_velocity_m_s(self) -> torch.Tensor:
-        """Forward and leftward."""
+        """The base's forward and leftward speed."""
         return into_heading(self._sim.base_velocity_w, self.yaw_rad)
 
     @property
@@ -121,23 +129,25 @@ class Robots:
 
     @property
     def sole_clearance_m(self) -> torch.Tensor:
-        """[robot, foot, point]: above the terrain; so is the next."""
+        """Height of each sole probe above the terrain, as [robot, foot, probe]."""
         return self.foot_probes.clearance_m[..., : -len(RIM_M)]
 
     @property
     def rim_clearance_m(self) -> torch.Tensor:
+        """Height above the terrain of the probes around each sole, as [robot, foot, probe]."""
         return self.foot_probes.clearance_m[..., -len(RIM_M) :]
 
     @property
     def foot_position_m(self) -> torch.Tensor:
+        """Where the ankles are, as [robot, foot, 3]."""
         return self._sim.body_position_m[:, self.feet]
 
     @property
     def foot_velocity_w(self) -> torch.Tensor:
-        """The mean over the last control step."""
+        """Each foot's mean velocity over the last control step."""
         return (self.foot_position_m - self._last_foot_position_m) / self._dt
 
     @property
     def base_height_m(self) -> torch.Tensor:
-        """Above the lower sole: a ray down from the pelvis might find a pit."""
+        """The pelvis's height above the lower sole: a ray down from the pelvis might find a pit."""
         return self._sim.base_position_m[:, 2] - self.foot_position_m[..., 2].amin(dim=1) + SOLE_DEPTH_M

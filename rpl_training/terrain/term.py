@@ -2,21 +2,21 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, Mapping
+from typing import Any, Mapping
 
 import numpy as np
 import torch
+from holosoma.envs.base_task.base_task import BaseTask
 from holosoma.managers.utils import resolve_callable
 from scipy.ndimage import minimum_filter1d
 
 from rpl_sim2sim.errors import InputError
+from rpl_training.config.terrain import KINDS, TileRanges
+from rpl_training.config.tree import parse
 from rpl_training.ops.tensors import assign_where
-from rpl_training.presets.terrain_term import BoxTerrainCfg
+from rpl_training.presets.holosoma_types import BoxTerrainCfg
 from rpl_training.terrain.scene import upload_tiles
-from rpl_training.terrain.tiles import KINDS, TileFactory
-
-if TYPE_CHECKING:
-    from rpl_training.env.task import LocoManipulation
+from rpl_training.terrain.tiles import TileFactory
 
 PROFILE_STEP_M = 0.05
 PROFILE_BINS = 256
@@ -24,17 +24,23 @@ STONES_MARGIN_M = 0.6
 
 
 class BoxTerrain:
-    def __init__(self, cfg: BoxTerrainCfg, env: LocoManipulation) -> None:
+    """Its properties and queries answer for each robot, about the tile that it is on."""
+
+    def __init__(self, cfg: BoxTerrainCfg, env: BaseTask) -> None:
         self.num_levels = cfg.num_rows
         self._device = env.device
         self.kinds = tuple(dict.fromkeys([*KINDS, *cfg.obstacles]))
         columns = self._apportion(cfg.terrain_config, cfg.num_cols)
         self._tiles_per_kind = dict(zip(self.kinds, columns * cfg.tiles_per_cell))
+        self.kinds_with_tiles = tuple(kind for kind, count in self._tiles_per_kind.items() if count)
+        self._require_tiles(cfg.terrain_config)
         try:
             obstacles = {name: resolve_callable(path, context="obstacle") for name, path in cfg.obstacles.items()}
         except ValueError as error:
             raise InputError(str(error)) from error
-        factory = TileFactory(cfg.ranges, np.random.default_rng(env.seed), obstacles)
+        factory = TileFactory(
+            parse(TileRanges, cfg.ranges, "terrain.ranges"), np.random.default_rng(env.seed), obstacles
+        )
         self.tiles = [
             factory.draw(kind, level / max(self.num_levels - 1, 1))
             for level in range(self.num_levels)
@@ -70,10 +76,9 @@ class BoxTerrain:
     def assign_kinds(self, shares: Mapping[str, float]) -> None:
         """Give each kind one contiguous block of robots. They move there at their next reset."""
         counts = self._apportion(shares, len(self.kind))
+        self._require_tiles(shares)
         self.robots_of_kind = {}
         for index, (kind, count, end) in enumerate(zip(self.kinds, counts.tolist(), counts.cumsum().tolist())):
-            if count and not self._tiles_per_kind[kind]:
-                raise InputError(f"the terrain has no column of {kind}; raise its share or the number of columns")
             if count:
                 self.robots_of_kind[kind] = slice(end - count, end)
                 self.kind[end - count : end] = index
@@ -86,21 +91,26 @@ class BoxTerrain:
 
     @property
     def is_open_ground(self) -> torch.Tensor:
+        """Which robots roam, instead of crossing a lane."""
         return self.is_kind("flat")
 
     def is_kind(self, *names: str) -> torch.Tensor:
+        """Which robots are on any of these kinds."""
         return torch.stack([self.kind == self.kinds.index(name) for name in names]).any(dim=0)
 
     @property
     def goal_x_m(self) -> torch.Tensor:
+        """Where each robot's lane counts as crossed."""
         return self._goal_x_m[self.tile.long()]
 
     @property
     def steepest_slope(self) -> torch.Tensor:
+        """Rise over run of the steepest slope on each robot's tile."""
         return self._steepest_slope[self.tile.long()]
 
     @property
     def has_stones(self) -> torch.Tensor:
+        """Whose tile has stepping stones anywhere."""
         return self._has_stones[self.tile.long()]
 
     def lowest_surface_m(self, x_m: torch.Tensor) -> torch.Tensor:
@@ -108,10 +118,17 @@ class BoxTerrain:
         return self._lowest_surface_m[self.tile.long()[:, None], _bin(x_m)]
 
     def over_stones(self, x_m: torch.Tensor) -> torch.Tensor:
+        """Whose position `x_m` is over stepping stones."""
         return self._over_stones[self.tile.long(), _bin(x_m)]
 
     def near_stones(self, x_m: torch.Tensor) -> torch.Tensor:
+        """Whose position `x_m` is over stepping stones, or within STONES_MARGIN_M of them."""
         return self._near_stones[self.tile.long(), _bin(x_m)]
+
+    def _require_tiles(self, shares: Mapping[str, float]) -> None:
+        for kind, share in shares.items():
+            if share and kind not in self.kinds_with_tiles:
+                raise InputError(f"the terrain has no column of {kind}; raise its share or terrain.columns")
 
     def _apportion(self, shares: Mapping[str, float], total: int) -> np.ndarray:
         """Whole counts per kind that follow the shares and sum to `total`."""

@@ -4,20 +4,17 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from typing import Callable, Mapping, Tuple
+from typing import Callable, Mapping
 
 import numpy as np
 
 from rpl_sim2sim.course.boxes import Box, block, plate
 from rpl_sim2sim.course.sections import STONE_LANE_GAP_M, Course, Flat, Section, Site, Slope, Stairs, Stones
+from rpl_training.config.terrain import OBSTACLE_KINDS, TileRanges
+from rpl_training.config.values import Range
 
-Range = Tuple[float, float]
 Obstacle = Callable[[float, float, np.random.Generator], Section]
 """Draws a section from a difficulty of 0 to 1 and a suggested length in metres."""
-
-OBSTACLE_KINDS = ("slopes", "stairs_up", "stairs_down", "stones")
-KINDS = ("flat", *OBSTACLE_KINDS)
-"""Flat tiles are open ground, on which robots roam, turn and stand. The others are lanes, which they cross."""
 
 START_LENGTH_M = 2.4
 END_LENGTH_M = 3.0
@@ -26,33 +23,6 @@ OPEN_GROUND_HALF_SIDE_M = 30.0
 FIELD_LANES_PER_SIDE = 3
 FIELD_SIDE_GAP_M = 0.2
 """The widest gap between a field's lanes, on the hardest level."""
-
-
-@dataclass(frozen=True)
-class TileRanges:
-    """Ranges marked "by level" run from the easiest level to the hardest; the others are drawn uniformly."""
-
-    slope: Range = (0.0, 0.75)
-    """Rise over run, by level."""
-    bump_height_m: Range = (0.01, 0.05)
-    """The tallest bump on rough slopes and open ground, by level."""
-    rough_share: float = 0.5
-    riser_m: Range = (0.03, 0.25)
-    """By level."""
-    tread_m: Range = (0.22, 0.35)
-    stone_side_m: Range = (0.40, 0.25)
-    """The largest side by level. Smaller stones, down to the last value, occur on every level."""
-    stone_gap_m: Range = (0.05, 0.70)
-    """By level."""
-    staggered_share: float = 0.4
-    stone_field_share: float = 0.0
-    """Of the stones, this share covers the lane's whole width, with gaps sideways too."""
-    pit_depth_m: Range = (0.4, 2.5)
-    width_m: Range = (0.8, 3.0)
-    obstacle_length_m: Range = (1.8, 3.0)
-    landing_length_m: Range = (0.6, 1.5)
-    second_obstacle_share: float = 0.5
-    second_obstacle_length_m: Range = (1.0, 1.6)
 
 
 @dataclass(frozen=True)
@@ -74,6 +44,8 @@ class StoneField(Stones):
 
 @dataclass(frozen=True)
 class Tile:
+    """One robot's world. Its episode succeeds at `goal_x_m`, which open ground has at infinity."""
+
     course: Course
     boxes: list[Box]
     goal_x_m: float
@@ -81,6 +53,8 @@ class Tile:
 
 
 class TileFactory:
+    """Draws tiles of the built-in kinds, and of the kinds that `obstacles` names."""
+
     def __init__(
         self, ranges: TileRanges, rng: np.random.Generator, obstacles: Mapping[str, Obstacle] | None = None
     ) -> None:
@@ -101,7 +75,8 @@ class TileFactory:
         return Tile(course, boxes, goal_x_m=math.inf, steepest_slope=0.0)
 
     def _lane(self, kind: str, difficulty: float) -> Tile:
-        ranges, rng = self._ranges, self._rng
+        ranges = self._ranges
+        rng = self._rng
         sections = [Flat(START_LENGTH_M), self._obstacle(kind, difficulty, rng.uniform(*ranges.obstacle_length_m))]
         if rng.random() < ranges.second_obstacle_share:
             other_kind = OBSTACLE_KINDS[rng.integers(len(OBSTACLE_KINDS))]
@@ -126,7 +101,8 @@ class TileFactory:
         return Tile(course, boxes, course.boundaries_x_m[-2] + GOAL_PAST_OBSTACLE_M, steepest_slope)
 
     def _obstacle(self, kind: str, difficulty: float, length_m: float) -> Section:
-        ranges, rng = self._ranges, self._rng
+        ranges = self._ranges
+        rng = self._rng
         if kind in self._obstacles:
             return self._obstacles[kind](difficulty, length_m, rng)
         # The jitter fills the space between levels.
@@ -135,7 +111,8 @@ class TileFactory:
             return Slope(math.degrees(math.atan(_by_level(ranges.slope, jittered))) * rng.choice((-1, 1)), length_m)
         if kind == "stones":
             # A third of the draws fall below the smallest side, so that this hardest size is common.
-            largest_m, smallest_m = _by_level(ranges.stone_side_m, difficulty), ranges.stone_side_m[1]
+            largest_m = _by_level(ranges.stone_side_m, difficulty)
+            smallest_m = ranges.stone_side_m[1]
             side_m = smallest_m + (largest_m - smallest_m) * max(rng.uniform(-0.5, 1.0), 0.0)
             gap_m = _by_level(ranges.stone_gap_m, jittered)
             stagger = rng.choice((-0.5, 0.5)) if rng.random() < ranges.staggered_share else 0.0
@@ -145,11 +122,12 @@ class TileFactory:
             return Stones(*stones)
         tread_m = rng.uniform(*ranges.tread_m)
         rise_m = _by_level(ranges.riser_m, jittered) * (1 if kind == "stairs_up" else -1)
-        return Stairs(min(round(length_m / tread_m), 10), rise_m, tread_m)
+        return Stairs(int(np.clip(round(length_m / tread_m), 1, 10)), rise_m, tread_m)
 
     def _bumps(self, course: Course, span_m: Range, width_m: float, incline_rad: float, difficulty: float) -> list[Box]:
         """Low slabs scattered over the surface."""
-        rng, tallest_m = self._rng, _by_level(self._ranges.bump_height_m, difficulty)
+        rng = self._rng
+        tallest_m = _by_level(self._ranges.bump_height_m, difficulty)
         x_m = rng.uniform(*span_m, size=math.ceil(3 * (span_m[1] - span_m[0])))
         top_m = course.height_m(x_m) + tallest_m * rng.uniform(0.3, 1.0, len(x_m))
         return [

@@ -30,6 +30,7 @@ def read_scalars(stage: Path) -> list[dict[str, float]]:
 
 
 def write_curves(run: Path) -> tuple[Path, Path]:
+    """Write `curves.png` and `curves.csv` into a run's folder, and return their paths."""
     stages = {folder.name: read_scalars(folder) for folder in sorted({path.parent for path in run.glob("*/events.*")})}
     if not any(stages.values()):
         raise InputError(f"{run} holds no stage that has reported yet")

@@ -9,25 +9,32 @@ import torch
 from holosoma.config_types.experiment import ExperimentConfig
 from matplotlib.figure import Figure
 
+from rpl_sim2sim.errors import InputError
+from rpl_training.env import build_task
 from rpl_training.ops.ranks import pick_device
 from rpl_training.presets.changes import with_terrain, with_training
 from rpl_training.terrain.scene import HeightProbes, grid_m
 from rpl_training.terrain.tiles import START_LENGTH_M
-from rpl_training.workflows.pipeline import build_task
 
 BEFORE_OBSTACLE_M = 0.3
-MAP_X_M, MAP_Y_M = np.arange(-1.5, 5.5, 0.02), np.arange(-1.2, 1.2, 0.02)
+MAP_X_M = np.arange(-1.5, 5.5, 0.02)
+MAP_Y_M = np.arange(-1.2, 1.2, 0.02)
 
 
 def draw_tile(student: ExperimentConfig, kind: str, level: int, seed: int, output: Path) -> None:
-    """`kind` is a terrain's name, or `module:function` of an obstacle. The robot stands just before it."""
+    """Draw a robot just before an obstacle. `kind` is a terrain's name, or `module:function` of an obstacle."""
+    levels = student.terrain.terrain_term.num_rows
+    if level >= levels:
+        raise InputError(f"--level must be from 0 to {levels - 1}, got {level}")
     config = with_terrain(student, terrain_config={kind: 1.0}, num_cols=1, tiles_per_cell=1)
     if ":" in kind:
         config = with_terrain(config, obstacles={kind: kind})
     env = build_task(with_training(config, num_envs=1, seed=seed), pick_device())
     env.terrain.level.fill_(level)
     env.reset_all()
-    sim, sensor, x_m = env.simulator, env.observation_manager.sensors["depth"], START_LENGTH_M - BEFORE_OBSTACLE_M
+    sim = env.simulator
+    sensor = env.observation_manager.sensors["depth"]
+    x_m = START_LENGTH_M - BEFORE_OBSTACLE_M
     pose = torch.tensor([[x_m, 0, env.robot_config.init_state.pos[2], 1, 0, 0, 0]], device=env.device)
     sim.place(env.reset_buf, pose, env.default_joint_pos_rad[None])
     sim.forward_kinematics()
@@ -39,7 +46,9 @@ def draw_tile(student: ExperimentConfig, kind: str, level: int, seed: int, outpu
     sensor.refresh()
 
     figure = Figure(figsize=(12, 8), layout="constrained")
-    cameras, depth, grid = sensor.cameras, sensor.format, env.robots.scan_grid
+    cameras = sensor.cameras
+    depth = sensor.format
+    grid = env.robots.scan_grid
     top = figure.add_subplot(3, 1, 1, title=f"{kind}, level {level}: heights (m), and the scan's points")
     height_m = -ground.clearance_m.view(len(MAP_X_M), -1).T.cpu().numpy()
     colours = {"cmap": "terrain", "vmin": max(height_m.min(), -3.0), "vmax": height_m.max() + 0.3}

@@ -2,28 +2,32 @@
 
 from __future__ import annotations
 
+import hashlib
+import json
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Any, Callable
+from typing import Any, Callable, Sequence
 
 import numpy as np
 import torch
 from holosoma.config_types.curriculum import CurriculumManagerCfg
+from holosoma.config_types.experiment import ExperimentConfig
 from holosoma.config_types.reward import RewardManagerCfg
 
 from rpl_sim2sim.course.steering import FACING_RAD
 from rpl_sim2sim.policy.description import PolicyDescription
 from rpl_sim2sim.policy.network import Network
-from rpl_training.algorithms import teachers
-from rpl_training.env.task import LocoManipulation
-from rpl_training.networks import export
+from rpl_training.algorithms import checkpoints
+from rpl_training.algorithms.teachers import Teachers
+from rpl_training.config.commands import LocomotionConfig
+from rpl_training.config.terrain import OBSTACLE_KINDS
+from rpl_training.env import LocoManipulation, build_task
+from rpl_training.env.description import describe, require_same_task
 from rpl_training.ops import files
+from rpl_training.presets import records
 from rpl_training.presets.changes import with_depth, with_params, with_terrain, with_training
-from rpl_training.presets.families import Family
-from rpl_training.terms.locomotion_command import LocomotionSettings
-from rpl_training.terrain.tiles import OBSTACLE_KINDS
 from rpl_training.workflows.evaluation.statistics import paper_mean_level, wilson_interval
-from rpl_training.workflows.pipeline import build_task
+from rpl_training.workflows.evaluation.tasks import EvaluationTask
 
 FORMAT_VERSION = 1
 STEPS_PER_CHECK = 20
@@ -32,61 +36,89 @@ STEPS_PER_CHECK = 20
 
 @dataclass(frozen=True)
 class Sample:
+    """How much is tried, and on which draw of the tiles."""
+
     episodes: int
     """Per terrain, level and direction."""
     levels: int
     seed: int
 
 
-def evaluate(policy: Path, family: Family, sample: Sample, device: str) -> dict[str, Any]:
-    """`policy` is a student, a teacher or a folder of teachers.
+def evaluate(policy: Path, task: EvaluationTask, sample: Sample, device: str) -> dict[str, Any]:
+    """The success of a student, a teacher or a folder of teachers, on every kind of obstacle that the task has.
 
     Each robot makes one episode, so that quick failures are not counted more often than slow successes.
     """
-    is_student = policy.suffix == ".onnx" or (not policy.is_dir() and files.read(policy)["kind"] != "teacher")
-    config = family.student
+    experiment = task.experiment
+    is_student = policy.suffix == ".onnx" or (not policy.is_dir() and files.read(policy)["kind"] != files.TEACHER)
     if is_student:
         description, run_student = _open_student(policy, device)
         cameras = {fields.pop("name"): fields for fields in map(asdict, description.cameras)}
-        config = with_depth(config, cameras=cameras, format=asdict(description.depth))
+        experiment = with_depth(experiment, cameras=cameras, format=asdict(description.depth))
     else:
-        groups = {name: group for name, group in config.observation.groups.items() if group.concatenate}
-        config = replace(config, observation=replace(config.observation, groups=groups))
-    sideways = LocomotionSettings(**config.command.setup_terms["locomotion"].params).crosses_at_any_heading
+        groups = {name: group for name, group in experiment.observation.groups.items() if group.concatenate}
+        experiment = replace(experiment, observation=replace(experiment.observation, groups=groups))
+
+    kinds = list(dict.fromkeys([*OBSTACLE_KINDS, *experiment.terrain.terrain_term.obstacles]))
+    sideways = experiment.command.setup_terms["locomotion"].params.get("crosses_at_any_heading")
     directions = list(FACING_RAD)[: 4 if sideways else 2]
-    shape = (len(OBSTACLE_KINDS), sample.levels, len(directions), sample.episodes)
-    config = with_terrain(config, terrain_config=dict.fromkeys(OBSTACLE_KINDS, 1.0), num_rows=sample.levels)
-    config = with_training(config, num_envs=int(np.prod(shape)), seed=sample.seed)
-    # Whatever the preset asks for in training, every robot here is told to go far enough to reach the goal.
-    pace = {name: getattr(LocomotionSettings, name) for name in ("crossing_speed_m_s", "pause_s")}
-    config = with_params(config, "command", "locomotion", **pace)
-    env = build_task(
-        replace(config, curriculum=CurriculumManagerCfg(), reward=RewardManagerCfg({})), device, fusing=False
-    )
+    shape = (len(kinds), sample.levels, len(directions), sample.episodes)
+    experiment = _for_evaluation(experiment, kinds, sample, robots=int(np.prod(shape)))
+    env = build_task(experiment, device, fusing=False)
     _, level, direction, _ = np.indices(shape).reshape(len(shape), -1)
     env.terrain.level.copy_(torch.from_numpy(level))
     env.command.fixed_facing_rad.copy_(torch.tensor(list(FACING_RAD.values()))[direction])
     env.reset_all()
+
     if is_student:
         # It may be asked for more than it was trained for; that is a fair test.
-        present = replace(export.describe(env), command_ranges=description.command_ranges)
-        export.require_same_task(description, present, policy)
+        require_same_task(description, replace(describe(env), command_ranges=description.command_ranges), policy)
         sensor = env.observation_manager.sensors["depth"]
+        evaluated = [policy]
 
         def act() -> torch.Tensor:
             return run_student(env.obs_buf_dict["proprioception"], sensor().float(), env.command.velocity[:, :2])
     else:
-        act = teachers.Faculty([policy], env).actions
+        teachers = Teachers([policy], env)
+        evaluated = list(dict.fromkeys(teachers.paths.values()))
+        act = teachers.actions
 
     successes = first_episodes(env, act).view(shape).sum(dim=3).cpu().numpy()
-    terrains = {kind: _summary(counts, sample.episodes) for kind, counts in zip(OBSTACLE_KINDS, successes)}
-    return {"format_version": FORMAT_VERSION, "policy": str(policy), "seed": sample.seed, "terrains": terrains}
+    exact_task = json.dumps(records.task_of(experiment.to_serializable_dict()))
+    return {
+        "format_version": FORMAT_VERSION,
+        "policy": str(policy),
+        "policy_sha256": [files.sha256(path) for path in evaluated],
+        "task": task.name,
+        "task_sha256": hashlib.sha256(exact_task.encode()).hexdigest(),
+        "seed": sample.seed,
+        "episodes": sample.episodes,
+        "terrains": {kind: _summary(counts, sample.episodes) for kind, counts in zip(kinds, successes)},
+    }
+
+
+def _for_evaluation(
+    experiment: ExperimentConfig, kinds: Sequence[str], sample: Sample, robots: int
+) -> ExperimentConfig:
+    """Equal shares of the obstacles, with neither curricula nor rewards."""
+    experiment = with_terrain(
+        experiment,
+        terrain_config=dict.fromkeys(kinds, 1.0),
+        num_rows=sample.levels,
+        num_cols=max(experiment.terrain.terrain_term.num_cols, len(kinds)),
+    )
+    experiment = with_training(experiment, num_envs=robots, seed=sample.seed)
+    # Whatever was asked for in training, every robot here is told to go far enough to reach the goal.
+    pace = {name: getattr(LocomotionConfig, name) for name in ("crossing_speed_m_s", "pause_s")}
+    experiment = with_params(experiment, "command", "locomotion", **pace)
+    return replace(experiment, curriculum=CurriculumManagerCfg(), reward=RewardManagerCfg({}))
 
 
 @torch.no_grad()
 def first_episodes(env: LocoManipulation, act: Callable[[], torch.Tensor]) -> torch.Tensor:
     """Whether each robot succeeds in its present episode."""
-    running, succeeded = torch.ones_like(env.succeeded), torch.zeros_like(env.succeeded)
+    running = torch.ones_like(env.succeeded)
+    succeeded = torch.zeros_like(env.succeeded)
     while running.any():
         for _ in range(STEPS_PER_CHECK):
             env.step({"actions": act()})
@@ -97,8 +129,8 @@ def first_episodes(env: LocoManipulation, act: Callable[[], torch.Tensor]) -> to
 
 def _open_student(path: Path, device: str) -> tuple[PolicyDescription, Callable[..., torch.Tensor]]:
     if path.suffix != ".onnx":
-        description, student = export.load_student(path)
-        return description, student.to(device)
+        student = checkpoints.student_of(checkpoints.read(path, files.STUDENT_CHECKPOINT))
+        return student.description, student.to(device)
     network = Network(path)
 
     def run(*inputs: torch.Tensor) -> torch.Tensor:
@@ -109,10 +141,11 @@ def _open_student(path: Path, device: str) -> tuple[PolicyDescription, Callable[
 
 
 def _summary(successes: np.ndarray, episodes: int) -> dict[str, Any]:
-    """`successes` is [level, direction]."""
+    """One terrain's rates, from its successes as [level, direction]."""
 
     def rate(counts: np.ndarray) -> dict[str, Any]:
-        won, tried = int(counts.sum()), counts.size * episodes
+        won = int(counts.sum())
+        tried = counts.size * episodes
         return {"successes": won, "episodes": tried, "rate": won / tried, "interval": wilson_interval(won, tried)}
 
     return {

@@ -1,0 +1,77 @@
+"""Opens checkpoints of every format version, and says whether one may be resumed."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any, Mapping
+
+from rpl_sim2sim.errors import InputError
+from rpl_sim2sim.policy.description import PolicyDescription
+from rpl_training.algorithms import migration
+from rpl_training.config.learners import StudentShape
+from rpl_training.networks.export import write_onnx
+from rpl_training.networks.student import Student
+from rpl_training.ops import files, ranks
+from rpl_training.presets import records
+
+MOTIONS = "the arm motions"
+BASE_EXPERT = "the base expert"
+
+
+def read(path: Path, kind: str | None = None) -> dict[str, Any]:
+    """The content of a checkpoint in today's layout, or of a teacher. `format_version` stays the file's own."""
+    content = files.read(path, kind)
+    if content["kind"] != files.TEACHER and content["format_version"] == 1:
+        return migration.from_version_1(content)
+    return content
+
+
+def student_of(content: Mapping[str, Any]) -> Student:
+    """The network in a student's checkpoint, on the CPU."""
+    description = PolicyDescription.from_json(content["description"])
+    student = Student(description, StudentShape(**content["student_shape"])).eval()
+    student.load_state_dict(content["networks"])
+    return student
+
+
+def export_student(checkpoint: Path, target: Path) -> None:
+    """Write a student's checkpoint as an ONNX policy."""
+    content = read(checkpoint, files.STUDENT_CHECKPOINT)
+    write_onnx(student_of(content), records.task_of(content["experiment_config"]), target)
+
+
+def motions_source(record: records.Record) -> dict[str, str]:
+    """An experiment's motions as one of a checkpoint's `sources`: their file's hash, or `generated`."""
+    path = records.motions_path(record)
+    if path and not Path(path).is_file():
+        raise InputError(f"{path}: no such motion file")
+    return {MOTIONS: files.sha256(Path(path)) if path else "generated"}
+
+
+def require_same_settings(content: Mapping[str, Any], present: records.Record, path: Path) -> None:
+    """Refuse to resume the checkpoint in `path` under other settings or motions, and show each difference."""
+    processes = 1 + len(content["other_ranks"])
+    if processes != ranks.count():
+        raise InputError(f"{path} was trained by {processes} processes, and resumes only with as many")
+    saved = content["experiment_config"]
+    lines = records.differences(saved, present, learner=content["kind"].split()[0])
+    if _motions_differ(content, present):
+        old, new = (records.motions_path(record) or "generated" for record in (saved, present))
+        lines.append(f"the motions were {old}, and are now " + (new if new != old else "another file of that name"))
+    if lines:
+        raise InputError("\n  ".join([f"{path} resumes only with the settings that it was trained with:", *lines]))
+
+
+def _motions_differ(content: Mapping[str, Any], present: records.Record) -> bool:
+    if "sources" in content:
+        return content["sources"][MOTIONS] != motions_source(present)[MOTIONS]
+    # Version 1 has no hash, only a path.
+    saved = content["experiment_config"]
+    if Path(records.motions_path(saved)).is_file():
+        return motions_source(saved) != motions_source(present)
+    return Path(records.motions_path(saved)).name != Path(records.motions_path(present)).name
+
+
+def changed_sources(saved: Mapping[str, str], present: Mapping[str, str]) -> list[str]:
+    """The names of the teachers and other inputs whose hash is no longer the one that a checkpoint has."""
+    return [name for name, digest in present.items() if saved.get(name, digest) != digest]

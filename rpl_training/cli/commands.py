@@ -1,0 +1,178 @@
+"""What each command does with its request. Each imports only what it needs."""
+
+from __future__ import annotations
+
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Callable, Iterator, Mapping
+
+from rpl_sim2sim.errors import InputError
+from rpl_sim2sim.locks import lock_folder
+from rpl_training.cli import options
+from rpl_training.cli.parsing import Request
+from rpl_training.config.run import BUDGET_SECTIONS, STUDENT
+
+if TYPE_CHECKING:
+    from rpl_training.workflows.stages import Run
+
+CPU_ENVS = 64
+CPU_ITERATIONS = 20
+CPU_NOTICE = """\
+No CUDA GPU was found, so this runs on the CPU at several hundred steps a second.
+That checks the pipeline, but it will not learn to walk: that takes hundreds of millions of steps.
+To see trained weights, run: rpl-sim2sim demo"""
+
+
+def _chose_budget(request: Request, section: str) -> bool:
+    return request.chose(*(f"{section}.{limit}" for limit in ("steps", "minutes", "num_learning_iterations")))
+
+
+@contextmanager
+def _locked_run(request: Request) -> Iterator[Run]:
+    """The request's run, on this process's device. On a CPU it is made small, unless the user has sized it."""
+    from rpl_training.ops import ranks
+    from rpl_training.workflows.stages import Run
+
+    folder = request.options.run
+    config = request.config
+    with ranks.joined() as device, ExitStack() as stack:
+        if device == "cpu":
+            ranks.say(CPU_NOTICE)
+        if device == "cpu" and not request.chose("envs"):
+            unlimited = [section for section in BUDGET_SECTIONS if not _chose_budget(request, section)]
+            limits = {f"{section}.num_learning_iterations": CPU_ITERATIONS for section in unlimited}
+            config = config.changed({"envs": CPU_ENVS, **limits})
+            ranks.say(
+                f"It has {CPU_ENVS} robots, and a stage without a budget of yours gets {CPU_ITERATIONS} iterations."
+            )
+        if ranks.rank() == 0:
+            stack.enter_context(lock_folder(folder, f"another rpl-train is using {folder}; pick another --run"))
+        hashes = request.source.record.get("sha256", {})
+        yield Run(folder, config, device, request.command, request.source.code_files, hashes)
+
+
+def _keeping_minutes(run: Run, request: Request, begun_with: Mapping[str, float]) -> Run:
+    """What was begun with a budget in minutes keeps that, unless the user gives another in steps or minutes."""
+    kept = {
+        f"{section}.minutes": minutes
+        for section, minutes in begun_with.items()
+        if not request.chose(f"{section}.steps", f"{section}.minutes")
+    }
+    return replace(run, config=run.config.changed(kept))
+
+
+def _require_suffix(output: Path, suffix: str) -> None:
+    if output.suffix != suffix:
+        raise InputError(f"--output must end in {suffix}, got {output}")
+
+
+def _episodes(request: Request, device: str) -> int:
+    return request.options.episodes or (1 if device == "cpu" else 100)
+
+
+def train(request: Request) -> None:
+    """`all`, `expert` and `student`."""
+    from rpl_training.workflows import pipeline, stages
+
+    planned = []
+    if not isinstance(request.options, options.Student):
+        planned += stages.stages_for(request.config, getattr(request.options, "experts", None))
+    if not isinstance(request.options, options.Expert):
+        planned.append(STUDENT)
+    with _locked_run(request) as run:
+        pipeline.train(_keeping_minutes(run, request, stages.minutes_begun_with(run, planned)), planned)
+
+
+def export(request: Request) -> None:
+    """Write a student's checkpoint as ONNX."""
+    from rpl_training.algorithms.checkpoints import export_student
+    from rpl_training.networks.export import FILE_NAME
+    from rpl_training.ops.files import CHECKPOINT_NAME
+
+    checkpoint = request.options.checkpoint or request.options.run / STUDENT / CHECKPOINT_NAME
+    output = request.options.output or checkpoint.with_name(FILE_NAME)
+    _require_suffix(output, ".onnx")
+    export_student(checkpoint, output)
+    print(f"The policy is {output}")
+
+
+def evaluate(request: Request) -> None:
+    """Print a policy's success, and write it as JSON and HTML."""
+    given = request.options
+    origins = [str(origin) for origin in (given.preset, given.config) if origin]
+    if request.given and not origins:
+        raise InputError("settings change the task of a --preset or --config, such as the run's config.yaml; name one")
+    from rpl_training.ops.ranks import pick_device
+    from rpl_training.workflows import evaluation
+    from rpl_training.workflows.evaluation import report
+
+    if origins:
+        flagged = sorted(request.given - request.source.given)
+        name = f"that of {' and '.join(origins)}" + (f", with other {', '.join(flagged)}" if flagged else "")
+        task = evaluation.task_of_config(request.config, name)
+    else:
+        task = evaluation.task_of_policy(given.policy, [path.stem for path in request.source.code_files])
+    print(f"The task is {task.name}.")
+    device = pick_device()
+    given.output.mkdir(parents=True, exist_ok=True)
+    if device == "cpu":
+        print("No CUDA GPU was found. Expect about a minute per --episodes for a teacher, and more for a student.")
+    sample = evaluation.Sample(_episodes(request, device), given.levels, given.seed)
+    result = evaluation.evaluate(given.policy, task, sample, device)
+    report.print_table(report.table(result))
+    print(f"Wrote {report.write(result, given.output)} and .html")
+
+
+def study(request: Request) -> None:
+    """Train and test a study's variants."""
+    from rpl_training.workflows.evaluation import Sample
+    from rpl_training.workflows.studies import STUDIES, runner
+
+    given = request.options
+    with _locked_run(request) as run:
+        run = _keeping_minutes(run, request, runner.minutes_begun_with(run.folder / f"{given.study}.json"))
+        sample = Sample(_episodes(request, run.device), given.levels, seed=0)
+        runner.run_study(given.study, STUDIES[given.study](), run, sample, given.shipped_teachers)
+
+
+def curves(request: Request) -> None:
+    """Draw a run's learning curves."""
+    from rpl_training.workflows.curves import write_curves
+
+    print("Wrote {} and {}".format(*write_curves(request.options.run)))
+
+
+def terrain(request: Request) -> None:
+    """Draw a tile."""
+    given = request.options
+    _require_suffix(given.output, ".png")
+    from rpl_training.presets.derive import experiment_for
+    from rpl_training.workflows.tile_picture import draw_tile
+
+    draw_tile(experiment_for(request.config, STUDENT), given.kind, given.level, given.seed, given.output)
+    print(f"Wrote {given.output}")
+
+
+def motions(request: Request) -> None:
+    """Convert motion files."""
+    given = request.options
+    _require_suffix(given.output, ".npz")
+    from rpl_training.motions.convert import convert
+
+    clips = convert(given.sources, given.output, given.unpickle, given.fps)
+    duration_s = sum(len(clip.angles_rad) / clip.frame_rate_hz for clip in clips)
+    print(f"Wrote {given.output}: {len(clips)} clips, {duration_s:.1f} s in all")
+
+
+BY_OPTIONS: dict[type, Callable[[Request], None]] = {
+    options.All: train,
+    options.Expert: train,
+    options.Student: train,
+    options.Export: export,
+    options.Eval: evaluate,
+    options.Study: study,
+    options.Curves: curves,
+    options.Terrain: terrain,
+    options.Motions: motions,
+}

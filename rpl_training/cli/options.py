@@ -1,0 +1,237 @@
+"""Each command's own options. Some are short for settings of a `RunConfig`, which all have flags of their own too."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, ClassVar, Literal, Optional, Tuple
+
+from pydantic import Field
+from typing_extensions import Annotated
+from tyro import MISSING
+from tyro.conf import Positional
+
+from rpl_training.config.files import SECTIONS
+from rpl_training.config.run import BUDGET_SECTIONS, EXPERT_SECTIONS, STUDENT_SECTIONS
+from rpl_training.config.values import Count, NonNegative, Positive, Settings
+from rpl_training.presets.observations import RIGS
+
+DEFAULT_RUN = Path("runs/default")
+Seed = Annotated[int, Field(ge=0, lt=2**31)]
+_WORLD = ("terrain", "commands", "observations", "randomization", "terminations", "robot", "physics")
+
+
+@dataclass(frozen=True)
+class Options(Settings):
+    """The base of every command's options."""
+
+    settings: ClassVar[Tuple[str, ...]] = ()
+    """The sections and settings of a `RunConfig` that the command uses."""
+    unused: ClassVar[Tuple[str, ...]] = ()
+    """Exceptions within those."""
+
+    def as_settings(self) -> dict[str, Any]:
+        """The settings that the options stand for, by path. None means that an option was not given."""
+        return {}
+
+
+@dataclass(frozen=True)
+class WithPreset(Options):
+    """Where the settings come from."""
+
+    preset: Optional[str] = None
+    """fast (the default), parity, omni, or FILE.py:NAME of a RunConfig of your own."""
+    config: Optional[Path] = None
+    """A YAML file: a run's config.yaml, or only the settings that differ from the preset."""
+    import_file: Tuple[Path, ...] = ()
+    """Python files with terms or terrain that the settings name."""
+
+
+@dataclass(frozen=True)
+class WithCameras(Options):
+    """The student's rig."""
+
+    cameras: Optional[Literal[1, 2, 4]] = None
+    """A shipped rig, in place of the preset's."""
+
+    def as_settings(self) -> dict[str, Any]:
+        return {**super().as_settings(), "rig.cameras": RIGS[self.cameras] if self.cameras else None}
+
+
+@dataclass(frozen=True)
+class WithRun(Options):
+    """The size of a run."""
+
+    run: Path = DEFAULT_RUN
+    """The run's folder. Ctrl-C saves there; repeat the command to resume."""
+    envs: Optional[int] = None
+    """Robots, over all processes. By default the preset's, and 64 on a CPU."""
+    seed: Optional[Seed] = None
+    """By default the preset's, which is 1."""
+    iterations: Optional[Count] = None
+    """Also end each stage after this many iterations."""
+
+    def as_settings(self) -> dict[str, Any]:
+        limits = {f"{section}.num_learning_iterations": self.iterations for section in BUDGET_SECTIONS}
+        return {**super().as_settings(), "envs": self.envs, "seed": self.seed, **limits}
+
+
+@dataclass(frozen=True)
+class WithExpertMinutes(Options):
+    """Time in place of the experts' steps."""
+
+    base_minutes: Optional[Positive] = None
+    """Train an expert from random weights for this long, in place of --expert.steps."""
+    fork_minutes: Optional[Positive] = None
+    """Train each fork for this long, in place of --forks.steps."""
+
+    def as_settings(self) -> dict[str, Any]:
+        return {**super().as_settings(), "expert.minutes": self.base_minutes, "forks.minutes": self.fork_minutes}
+
+
+@dataclass(frozen=True)
+class WithStudentMinutes(Options):
+    """Time in place of the student's steps."""
+
+    student_minutes: Optional[Positive] = None
+    """Train the student for this long, in place of --student.steps."""
+
+    def as_settings(self) -> dict[str, Any]:
+        return {**super().as_settings(), "student.minutes": self.student_minutes}
+
+
+@dataclass(frozen=True)
+class WithSample(Options):
+    """The size of an evaluation."""
+
+    episodes: Optional[Annotated[int, Field(ge=1, le=400)]] = None
+    """For each terrain, level and direction. By default 100, and 1 on a CPU."""
+    levels: Annotated[int, Field(ge=2, le=10)] = 10
+    """How many, spread from the easiest to the hardest."""
+
+
+@dataclass(frozen=True)
+class Training(WithRun, WithPreset):
+    """What the three training commands share."""
+
+    settings: ClassVar[Tuple[str, ...]] = SECTIONS
+    motions: Optional[Path] = None
+    """A library of arm motions, in place of generated ones."""
+    dry_run: bool = False
+    """Check and print the settings, and do nothing else."""
+
+    def as_settings(self) -> dict[str, Any]:
+        return {**super().as_settings(), "commands.arm_reference.motions": str(self.motions) if self.motions else None}
+
+
+@dataclass(frozen=True)
+class All(WithStudentMinutes, WithExpertMinutes, WithCameras, Training):
+    """Train every stage from random weights, and export the student."""
+
+    unused: ClassVar[Tuple[str, ...]] = ("teachers",)
+
+
+@dataclass(frozen=True)
+class Expert(WithExpertMinutes, Training):
+    """Train the base expert if the run has not yet, then fork teachers from it."""
+
+    unused: ClassVar[Tuple[str, ...]] = STUDENT_SECTIONS
+    experts: Positional[Annotated[Tuple[str, ...], Field(min_length=1)]] = MISSING
+    """Any of slopes, stairs (which is up and down) and stones; or base, to stop after that."""
+
+
+@dataclass(frozen=True)
+class Student(WithStudentMinutes, WithCameras, Training):
+    """Distil the teachers into the depth student, and export it."""
+
+    unused: ClassVar[Tuple[str, ...]] = EXPERT_SECTIONS
+    teachers: Tuple[str, ...] = ()
+    """A folder, one file, or a file or wandb:// reference for each obstacle. By default the run's, or the shipped."""
+
+    def as_settings(self) -> dict[str, Any]:
+        return {**super().as_settings(), "teachers": self.teachers or None}
+
+
+@dataclass(frozen=True)
+class Export(Options):
+    """Write a student's checkpoint as one ONNX file."""
+
+    run: Path = DEFAULT_RUN
+    """The run's folder."""
+    checkpoint: Optional[Path] = None
+    """By default the run's student."""
+    output: Optional[Path] = None
+    """By default student.onnx beside the checkpoint."""
+
+
+@dataclass(frozen=True)
+class Eval(WithSample, WithPreset):
+    """Measure success per terrain, level and direction, on the policy's own task unless another is named."""
+
+    settings: ClassVar[Tuple[str, ...]] = (*_WORLD, "rig.faults")
+    unused: ClassVar[Tuple[str, ...]] = (
+        *("terrain.shares", "terrain.levels"),
+        *("commands.locomotion.crossing_speed_m_s", "commands.locomotion.pause_s"),
+    )
+    policy: Positional[Path] = MISSING
+    """A teacher or a folder of them, a student's checkpoint, or an ONNX file."""
+    preset: Optional[str] = None
+    """Evaluate on the task of fast, parity, omni or FILE.py:NAME."""
+    seed: Seed = 0
+    """Of the tiles. Training's default is 1."""
+    output: Path = Path("evaluation")
+    """The folder for the JSON and HTML files."""
+
+
+@dataclass(frozen=True)
+class Study(WithSample, WithStudentMinutes, WithExpertMinutes, WithRun):
+    """Train and evaluate every variant of one of the paper's studies."""
+
+    settings: ClassVar[Tuple[str, ...]] = tuple(f"{section}.steps" for section in BUDGET_SECTIONS)
+    study: Positional[Literal["cameras", "ablations"]] = MISSING
+    """Rigs by tasks, or parts left out."""
+    shipped_teachers: bool = False
+    """Train no experts where the shipped ones fit."""
+
+
+@dataclass(frozen=True)
+class Curves(Options):
+    """Draw a run's learning curves, and write them as CSV."""
+
+    run: Path = DEFAULT_RUN
+    """The run's folder."""
+
+
+@dataclass(frozen=True)
+class Terrain(WithCameras, WithPreset):
+    """Draw a robot on a tile, with its height scan and depth images."""
+
+    settings: ClassVar[Tuple[str, ...]] = ("terrain.ranges", "terrain.levels", "rig", "observations", "robot")
+    kind: Positional[str] = MISSING
+    """flat, slopes, stairs_up, stairs_down, stones, a kind of your settings, or MODULE:FUNCTION of an obstacle."""
+    level: Annotated[int, Field(ge=0)] = 6
+    """From 0 for the easiest."""
+    seed: Seed = 0
+    """Of the tile."""
+    output: Path = Path("terrain.png")
+    """A PNG file."""
+
+
+@dataclass(frozen=True)
+class Motions(Options):
+    """Convert FALCON's and Holosoma's motion files into a library of arm motions."""
+
+    sources: Positional[Annotated[Tuple[Path, ...], Field(min_length=1)]] = MISSING
+    """Holosoma's .npz files, or FALCON's pickles."""
+    output: Path = Path("motions.npz")
+    """An .npz file that does not exist yet."""
+    unpickle: bool = False
+    """Open pickles, which can run any code."""
+    fps: Optional[NonNegative] = None
+    """The frame rate of clips that state none."""
+
+
+COMMANDS: dict[str, type[Options]] = {
+    command.__name__.lower(): command
+    for command in (All, Expert, Student, Export, Eval, Study, Curves, Terrain, Motions)
+}
