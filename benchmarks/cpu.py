@@ -14,18 +14,20 @@ from typing import Any
 
 import numpy as np
 
-from rpl_sim2sim.assets import COURSES_DIR, policy_path
-from rpl_sim2sim.control.controller import Controller, Mode
-from rpl_sim2sim.course.file import load_course
-from rpl_sim2sim.inputs.operator import Input
-from rpl_sim2sim.policy.network import Network
-from rpl_sim2sim.robot.remote import Button, Remote
-from rpl_sim2sim.sim.world import World
+from rpl_sim2sim import Policy, RobotState
+from rpl_sim2sim.assets import COURSES_DIR
+from rpl_sim2sim.control import Controller, Mode
+from rpl_sim2sim.inputs import Input
+from rpl_sim2sim.robot import Button, Remote
 
-SIM2SIM, TRAIN = "rpl_sim2sim", "rpl_training.cli"
+SIM2SIM = "rpl_sim2sim"
+TRAIN = "rpl_training.cli"
+TRIALS = 6
+"""An even number, so that two jobs share them equally."""
 
 
 def wall_time_s(module: str, *arguments: Any) -> tuple[float, str]:
+    """How long a command takes, and what it prints."""
     started_s = time.monotonic()
     output = subprocess.check_output([sys.executable, "-m", module, *map(str, arguments)], text=True)
     return time.monotonic() - started_s, output
@@ -38,27 +40,32 @@ def realtime_factor(course: str | Path, trials: int, *options: str) -> float:
 
 
 def repeated_course(name: str, times: int) -> str:
+    """The text of a course file that repeats a shipped course."""
     head, sections, tail = re.split(r"(?<=section = \[)|(?=\]\s*$)", (COURSES_DIR / f"{name}.toml").read_text())
     return head + sections * times + tail
 
 
-def policy_step_ms(policy: str) -> np.ndarray:
-    """The controller's whole step. Every fifth prepares a depth frame."""
-    network, world = Network(policy_path(policy)), World(load_course("gentle"))
-    world.hang(1.0, 0.0, 0.0, network.description.joints)
-    depth_m = np.random.default_rng(0).uniform(0, 2.5, network.description.depth_shape).astype(np.float32)
-    controller, durations_s = Controller(network, depth_m.copy, say=lambda _: None), []
-    controller.step(world.state, Input())
+def policy_step_ms(name: str) -> np.ndarray:
+    """The duration of each of many whole steps of the controller. Every fifth gets and prepares a depth frame."""
+    policy = Policy(name)
+    angles_rad = policy.default_pose.target_rad
+    state = RobotState(np.array([1.0, 0, 0, 0]), np.zeros(3), angles_rad, np.zeros_like(angles_rad))
+    depth_m = np.random.default_rng(0).uniform(0, 2.5, policy.description.depth_shape).astype(np.float32)
+    controller = Controller(policy, say=lambda _: None)
+    controller.step(state, depth_m, Input())
     while controller.mode is not Mode.RUNNING:
-        controller.step(world.state, Input(Remote(Button.START)))
-    for _ in range(5000):
+        controller.step(state, depth_m, Input(Remote(Button.START)))
+    durations_s = []
+    for step in range(5000):
+        new_frame_m = None if step % policy.description.depth.period_steps else depth_m
         started_s = time.perf_counter()
-        controller.step(world.state, Input())
+        controller.step(state, new_frame_m, Input())
         durations_s.append(time.perf_counter() - started_s)
     return 1e3 * np.array(durations_s)
 
 
 def measure() -> dict[str, Any]:
+    """All the figures, on two cores."""
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
     step_ms = policy_step_ms("fast")
     with tempfile.TemporaryDirectory() as name:
@@ -71,11 +78,12 @@ def measure() -> dict[str, Any]:
         processor = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
         return {
             "cpu": processor[1] if processor else platform.machine(),
-            "sim2sim_realtime_factor": realtime_factor("gentle", trials=5),
+            "sim2sim_realtime_factor": realtime_factor("gentle", TRIALS),
+            "sim2sim_realtime_factor_two_process": realtime_factor("gentle", TRIALS, "--two-process"),
             "sim2sim_realtime_factor_ten_times_as_long": realtime_factor(folder / "long.toml", trials=1),
             "policy_step_median_ms": np.median(step_ms),
             "policy_step_p99_ms": np.percentile(step_ms, 99),
-            "omni_realtime_factor": realtime_factor("gentle", 5, "--policy=omni", "--direction=left"),
+            "omni_realtime_factor": realtime_factor("gentle", TRIALS, "--policy=omni", "--direction=left"),
             "omni_policy_step_p99_ms": np.percentile(policy_step_ms("omni"), 99),
             "train_help_s": wall_time_s(TRAIN, "--help")[0],
             "sim2sim_help_s": wall_time_s(SIM2SIM, "--help")[0],

@@ -48,10 +48,8 @@ def soak() -> dict[str, Any]:
         rig.launch_policy()
         rig.walk()
         rig.policy.type("w" * 4 + "q" * 5)
-        pids, said = (
-            {"sim": rig.sim.popen.pid, "policy": rig.policy.popen.pid, "guard": rig.guard_pid},
-            len(rig.policy.lines),
-        )
+        pids = {"sim": rig.sim.popen.pid, "policy": rig.policy.popen.pid, "guard": rig.guard_pid}
+        said = len(rig.policy.lines)
         memory_mb: dict[str, list[float]] = {name: [] for name in pids}
         for _ in range(SOAK_MINUTES):
             time.sleep(60)

@@ -1,1 +1,6 @@
-"""Runs an exported RPL policy against MuJoCo, through the same two processes as on the robot."""
+"""Runs an exported RPL policy: for any robot or simulator as a `Policy`, and in MuJoCo as a `Session`."""
+
+import lazy_loader
+
+# The names in __init__.pyi are imported on first use.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -13,4 +13,5 @@ POLICIES: dict[str | Path, Path] = {"fast": STUDENT, "omni": DATA_DIR / "omni.on
 
 
 def policy_path(name_or_file: str | Path) -> Path:
+    """The file of a shipped policy's name. Anything else is taken for a path."""
     return POLICIES.get(name_or_file) or Path(name_or_file)

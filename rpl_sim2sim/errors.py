@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import sys
 from typing import Callable
 
@@ -10,8 +11,23 @@ class InputError(ValueError):
     """A file or option that cannot be used. The message names the cause; the commands exit with status 2."""
 
 
+class DepthError(InputError):
+    """The policy has no depth, or none that is recent enough for walking."""
+
+
+class OutputError(RuntimeError):
+    """The network gave an action that must not reach the motors."""
+
+
 class LinkError(RuntimeError):
     """The other process is gone or silent. The commands exit with status 1."""
+
+
+def require_within(name: str, value: float, low: float, high: float = math.inf) -> None:
+    """Raise InputError unless `value` is finite and from `low` to `high`."""
+    if not low <= value <= high or value == math.inf:
+        bounds = f"at least {low:g}" if high == math.inf else f"from {low:g} to {high:g}"
+        raise InputError(f"{name} must be {bounds}, got {value}")
 
 
 def exit_status(program: str, action: Callable[[], None]) -> int:

@@ -11,7 +11,10 @@ from rpl_sim2sim.errors import InputError
 
 
 def lock_folder(folder: Path, refusal: str) -> ExitStack:
-    """Held until the result is closed, or this process ends in any way. Unlike a file, any user can lock a folder."""
+    """Lock `folder` until the result is closed or this process ends, or raise InputError(refusal) if it is taken.
+
+    Unlike a file, a folder can be locked by any user.
+    """
     folder.mkdir(parents=True, exist_ok=True)
     with ExitStack() as stack:
         descriptor = os.open(folder, os.O_RDONLY)

@@ -9,7 +9,7 @@ import mujoco
 import numpy as np
 
 from rpl_sim2sim.assets import G1_MODEL, policy_path
-from rpl_sim2sim.policy.command import HEIGHT, VELOCITY
+from rpl_sim2sim.policy.command import Command
 from rpl_sim2sim.policy.network import Network
 from rpl_sim2sim.transport.channel import LOOPBACK, Channel
 from rpl_sim2sim.transport.targets import send_targets
@@ -21,6 +21,8 @@ ORIENTATION_WEIGHT_M = 0.1
 
 
 class Reach(NamedTuple):
+    """Angles for one arm by joint name, and how far they leave its palm from the wanted pose."""
+
     arms_rad: dict[str, float]
     position_error_m: float
     orientation_error_rad: float
@@ -32,9 +34,9 @@ class Teleop:
     def __init__(self, channel: int = 0, interface: str = LOOPBACK, policy: str | Path = "fast") -> None:
         self._channel = Channel(channel, interface)
         description = Network(policy_path(policy)).description
+        self._description = description
         self.ranges = description.command_ranges
         """What the policy was trained for, by name. The policy process limits every target to these."""
-        self._arm_joints = description.arm_joints
         self._model = mujoco.MjModel.from_xml_path(str(G1_MODEL))
         self._data = mujoco.MjData(self._model)
         for joint in description.joints:
@@ -48,22 +50,18 @@ class Teleop:
         waist_pitch_rad: float | None = None,
         arms_rad: Mapping[str, float] | None = None,
     ) -> bool:
-        """Call this at 5 Hz or more. Returns whether a policy process is listening.
+        """Send targets, and return whether a policy process is listening. Call this at 5 Hz or more.
 
         `velocity` is forward and leftward in m/s, then the yaw rate in rad/s. What is left out keeps its last target.
         """
-        if len(velocity) != len(VELOCITY):
-            raise ValueError(f"velocity needs three values: {', '.join(VELOCITY)}")
-        for name in arms_rad or ():
-            if name not in self._arm_joints:
-                raise ValueError(f"{name!r} is not an arm joint; they are {', '.join(self._arm_joints)}")
-        stance = {HEIGHT: base_height_m, "waist_yaw_rad": waist_yaw_rad, "waist_pitch_rad": waist_pitch_rad}
-        given = {**dict(zip(VELOCITY, velocity)), **stance, **(arms_rad or {})}
-        targets = {name: float(value) for name, value in given.items() if value is not None}
-        for name, value in targets.items():
-            if not np.isfinite(value):
-                raise ValueError(f"{name} is {value}")
-        return send_targets(self._channel, targets)
+        command = Command(
+            velocity,
+            base_height_m,
+            waist_yaw_rad=waist_yaw_rad,
+            waist_pitch_rad=waist_pitch_rad,
+            arms_rad=arms_rad or {},
+        )
+        return send_targets(self._channel, command.targets(self._description))
 
     def reach(self, side: str, position_m: Sequence[float], quat_wxyz: Sequence[float] | None = None) -> Reach:
         """Arm angles, within the trained ranges, that bring a palm nearest to a pose in the torso's frame.
@@ -77,9 +75,10 @@ class Teleop:
         if quat_wxyz is not None and not (len(quat_wxyz) == 4 and abs(np.linalg.norm(quat_wxyz) - 1) < 0.01):
             raise ValueError(f"an orientation needs a unit quaternion, got {quat_wxyz}")
         model, data = self._model, self._data
-        names = [name for name in self._arm_joints if name.startswith(side)]
+        names = [name for name in self._description.arm_joints if name.startswith(side)]
         joints = [model.joint(name).id for name in names]
-        angles, dofs = model.jnt_qposadr[joints], model.jnt_dofadr[joints]
+        angles = model.jnt_qposadr[joints]
+        dofs = model.jnt_dofadr[joints]
         low_rad, high_rad = np.transpose([self.ranges[name] for name in names])
         weights = np.repeat([1.0, 0.0 if quat_wxyz is None else ORIENTATION_WEIGHT_M], 3)
         jacobian = np.zeros((6, model.nv))
@@ -97,7 +96,8 @@ class Teleop:
 
     def _palm_error(self, side: str, position_m: Sequence[float], quat_wxyz: Sequence[float] | None) -> np.ndarray:
         """A shift and a rotation vector. This model's torso is upright, so its axes are the world's."""
-        data, error = self._data, np.zeros(6)
+        data = self._data
+        error = np.zeros(6)
         mujoco.mj_kinematics(self._model, data)
         mujoco.mj_comPos(self._model, data)
         error[:3] = data.body("torso_link").xpos + position_m - data.site(f"{side}_palm").xpos

@@ -15,7 +15,7 @@ from benchmarks.rig.virtual_pad import VirtualPad
 from rpl_sim2sim.cli import main
 
 ACT = "rpl_sim2sim.policy.network.Network.act"
-ROBOT = "rpl_sim2sim.sim.robot.SimulatedRobot"
+PUBLISH_FRAME = "rpl_sim2sim.sim.linked.LinkedSimulation._publish_frame"
 
 
 def _hang_once(*_: Any) -> Any:
@@ -34,6 +34,7 @@ def _change_state(**fields: list[float]) -> None:
 
 
 def obey(descriptor: int) -> None:
+    """Carry out each order that is written to the pipe."""
     pads: list[VirtualPad] = []
     orders: dict[str, Any] = {
         "nan-action": patch(ACT, lambda *_: np.full(29, np.nan)).start,
@@ -41,8 +42,8 @@ def obey(descriptor: int) -> None:
         "hang": patch(ACT, _hang_once).start,
         "nan-state": lambda: _change_state(angular_velocity_b=[np.nan, 0, 0]),
         "fall": lambda: _change_state(quat_wxyz=[0.7071, 0, 0.7071, 0]),
-        "no-depth": patch(f"{ROBOT}._take_frame", lambda *_: None).start,
-        "empty-depth": patch(f"{ROBOT}._take_frame", lambda robot, _: robot._frames.write(0.0)).start,
+        "no-depth": patch(PUBLISH_FRAME, lambda *_: None).start,
+        "empty-depth": patch(PUBLISH_FRAME, lambda simulation, _: simulation._frames.write(0.0)).start,
         "mend": patch.stopall,
         "plug": lambda: pads.append(VirtualPad()),
         "pad": lambda control, value: pads[-1].set(control, float(value)),

@@ -8,7 +8,8 @@ import time
 from rpl_sim2sim.transport.channel import Channel
 from rpl_sim2sim.transport.far import FarLink
 
-link, last = FarLink(Channel(int(sys.argv[1]))), ""
+link = FarLink(Channel(int(sys.argv[1])))
+last = ""
 while True:
     command = link.read_command()
     kind = "stiff" if command.is_stiff else "damping" if command.kd.any() else "silent"

@@ -5,6 +5,7 @@ from __future__ import annotations
 import fcntl
 import os
 import queue
+import random
 import subprocess
 import sys
 import termios
@@ -23,6 +24,8 @@ CHANNELS = range(50, 100)
 
 
 class Process:
+    """A module of this package, running. `lines` is all that it has printed."""
+
     def __init__(self, module: str, *arguments: Any, terminal: bool = True, display: str | None = None) -> None:
         orders, self._orders = os.pipe()
         self._keyboard, device = os.openpty()
@@ -68,6 +71,7 @@ class Process:
                 return time_s
 
     def type(self, keys: str) -> None:
+        """Type into its terminal."""
         os.write(self._keyboard, keys.encode())
 
     def press_until(self, key: str, text: str) -> None:
@@ -80,6 +84,7 @@ class Process:
         self.expect(text, 0)
 
     def order(self, order: str) -> None:
+        """Give the injector an order."""
         os.write(self._orders, f"{order}\n".encode())
 
     def close(self) -> None:
@@ -90,10 +95,13 @@ class Process:
 
 
 class Rig:
+    """A free channel, and the processes that are launched on it."""
+
     def __init__(self, transport: str = "far") -> None:
         self._transport = transport
         self.processes: list[Process] = []
-        for self.channel in map(Channel, CHANNELS):
+        # In a random order, so that the last damping commands of the rig before are unlikely to be heard.
+        for self.channel in map(Channel, random.sample(CHANNELS, len(CHANNELS))):
             try:
                 self._claim = self.channel.claim("rig")
                 return
@@ -102,20 +110,24 @@ class Rig:
         raise InputError("no channel is free for a rig")
 
     def launch(self, command: str, *arguments: Any, **options: Any) -> Process:
+        """Start a command of rpl-sim2sim on this channel."""
         self.processes.append(Process("injector", command, "--channel", self.channel.number, *arguments, **options))
         return self.processes[-1]
 
     def launch_sim(self, *arguments: Any, **options: Any) -> Process:
+        """Start the sim, and wait until it is ready."""
         self.sim = self.launch("sim", *arguments, **options)
         self.sim.expect("releases the band")
         return self.sim
 
     def launch_policy(self, *arguments: Any, **options: Any) -> Process:
+        """Start the policy, and wait until it is ready."""
         self.policy = self.launch("policy", "--transport", self._transport, *arguments, **options)
         self.policy.expect("Nothing is sent")
         return self.policy
 
     def listen(self) -> Process:
+        """Start `wire`, which reports what a robot on this channel would be told."""
         self.wire = Process("listener", self.channel.number, terminal=False)
         self.processes.append(self.wire)
         self.wire.expect("")
@@ -127,10 +139,11 @@ class Rig:
         return int(Path(f"/proc/{policy}/task/{policy}/children").read_text())
 
     def start(self) -> None:
+        """Press Start, and wait until the policy runs."""
         self.policy.press_until("g", "policy: running")
 
     def walk(self) -> None:
-        """From hanging to walking on the spot."""
+        """Take the robot from hanging to walking on the spot."""
         self.start()
         self.sim.type("9")
         self.sim.expect("released")

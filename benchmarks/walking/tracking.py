@@ -1,70 +1,54 @@
-"""How closely a student follows its commands on flat ground, with 2 kg. The controller runs in this process."""
+"""How closely a student follows its commands on flat ground, with 2 kg."""
 
 from __future__ import annotations
 
 import itertools
 from pathlib import Path
-from typing import Callable, Mapping, Sequence
+from typing import Callable, Sequence
 
 import numpy as np
 
-from rpl_sim2sim.control.controller import RAMP_S, Controller
-from rpl_sim2sim.course.sections import Course, Flat
-from rpl_sim2sim.inputs.operator import Input
-from rpl_sim2sim.policy.command import HEIGHT, VELOCITY, WAIST
-from rpl_sim2sim.policy.network import Network
-from rpl_sim2sim.robot.motors import MotorCommand
-from rpl_sim2sim.robot.remote import Button, Remote
-from rpl_sim2sim.sim.cameras import RayCameras
-from rpl_sim2sim.sim.conditions import Conditions
-from rpl_sim2sim.sim.world import TIMESTEP_S, World
+from rpl_sim2sim import Command, Conditions, Session, Snapshot
+from rpl_sim2sim.course import Course, Flat
+from rpl_sim2sim.policy.command import STANCE
+from rpl_sim2sim.robot import MOTOR_JOINTS
 
 ARM_PERIODS_S = (5.0, 8.0)
-
-Targets = Callable[[float], Mapping[str, float]]
+SETTLING_S = 1.4
+STAND = Command()
 
 
 class Subject:
-    """A robot that has been started and released. Its log has a value per control step under each name."""
+    """A robot that stands in the middle of open ground."""
 
     def __init__(self, policy: Path) -> None:
-        network = Network(policy)
-        self.description = description = network.description
-        self._world = world = World(Course(20.0, (Flat(40.0), Flat(1.0))), Conditions(payload_kg=2.0))
-        cameras = RayCameras(world.model, description.cameras, description.depth)
-        self._controller = Controller(network, lambda: cameras.render(world.data.qpos), say=lambda _: None)
-        world.hang(20.0, 0.0, 0.0, description.joints)
-        self.follow(0.1)
-        self.follow(RAMP_S, button=Button.START)
-        world.release()
-        self.follow(2.0)
+        self._session = Session(policy, Course(20.0, (Flat(40.0), Flat(1.0))), Conditions(payload_kg=2.0))
+        self.description = self._session.description
+        self._waist = [MOTOR_JOINTS.index(name) for name in self.description.waist_joints]
+        self._arms = [MOTOR_JOINTS.index(name) for name in self.description.arm_joints]
+        self._session.reset()
+        self.follow(SETTLING_S)
 
-    def follow(
-        self, duration_s: float, targets: Targets = lambda _: {}, button: Button = Button.NONE
-    ) -> dict[str, np.ndarray]:
-        period_s, log = self.description.control_period_s, []
+    def follow(self, duration_s: float, command: Command | Callable[[float], Command] = STAND) -> dict[str, np.ndarray]:
+        """Obey a command, or a function of time that gives one. Returns a value per control step under each name."""
+        period_s = self.description.control_period_s
+        log = []
         for step in range(round(duration_s / period_s)):
-            controls = Input(Remote(Button.NONE if step else button), targets(step * period_s))
-            command = self._controller.step(self._world.state, controls) or MotorCommand.damping()
-            for _ in range(round(period_s / TIMESTEP_S)):
-                self._world.step(command)
-            log.append(self._observe())
-        if self._world.has_fallen:
+            snapshot = self._session.step(command(step * period_s) if callable(command) else command)
+            log.append(self._observe(snapshot))
+        if snapshot.has_fallen:
             raise RuntimeError("the robot fell on flat ground")
         return {name: np.array([entry[name] for entry in log]) for name in log[0]}
 
-    def _observe(self) -> dict[str, np.ndarray]:
-        data, yaw_rad = self._world.data, self._world.yaw_rad
-        planar = complex(*data.qvel[:2]) * np.exp(-1j * yaw_rad)
-        waist_rad, arms_rad = (
-            np.concatenate([data.joint(name).qpos for name in names])
-            for names in (self.description.waist_joints, self.description.arm_joints)
-        )
+    def _observe(self, snapshot: Snapshot) -> dict[str, np.ndarray]:
+        assert snapshot.intent is not None
+        planar = complex(*snapshot.velocity_m_s[:2]) * np.exp(-1j * snapshot.yaw_rad)
+        angles_rad = snapshot.state.joint_position_rad
         return {
-            "velocity": np.array([planar.real, planar.imag, data.qvel[5]]),
-            "stance": np.array([data.qpos[2], *waist_rad]),
-            "arm_error_rad": arms_rad - self._controller.operator.intent.arms_rad,
-            "feet_m": np.array([data.body(f"{side}_ankle_roll_link").xpos for side in ("left", "right")]),
+            "velocity": np.array([planar.real, planar.imag, snapshot.state.angular_velocity_b[2]]),
+            "stance": np.array([snapshot.position_m[2], *angles_rad[self._waist]]),
+            "arm_error_rad": angles_rad[self._arms] - snapshot.intent.arms_rad,
+            "feet_m": snapshot.feet_m,
         }
 
 
@@ -78,41 +62,39 @@ def _velocities(leftward_range_m_s: Sequence[float]) -> list[tuple[float, float,
     ]
 
 
-def _held(names: tuple[str, ...], values: tuple[float, ...]) -> Targets:
-    return lambda _: dict(zip(names, values))
-
-
-def _arm_errors_rad(subject: Subject, forward_m_s: float) -> np.ndarray:
+def _arm_errors_rad(subject: Subject, velocity: Sequence[float] | None) -> np.ndarray:
     """The RMS error of each arm joint, as each swings over 80% of its range with a period of its own."""
     names = subject.description.arm_joints
     low, high = np.transpose([subject.description.command_ranges[name] for name in names])
     periods_s = np.random.default_rng(0).uniform(*ARM_PERIODS_S, len(names))
 
-    def targets(time_s: float) -> dict[str, float]:
+    def command(time_s: float) -> Command:
         angles_rad = (low + high) / 2 + 0.4 * (high - low) * np.sin(2 * np.pi * time_s / periods_s)
-        return {**dict(zip(names, angles_rad)), VELOCITY[0]: forward_m_s}
+        return Command(velocity, arms_rad=dict(zip(names, angles_rad)))
 
-    return np.sqrt(np.square(subject.follow(16.0, targets)["arm_error_rad"]).mean(axis=0))
+    return np.sqrt(np.square(subject.follow(16.0, command)["arm_error_rad"]).mean(axis=0))
 
 
 def measure(policy: Path) -> dict[str, float]:
     """Each error is the worst of the commands tried, as a mean over the time after settling."""
     subject = Subject(policy)
     feet_m = subject.follow(60.0)["feet_m"]
-    ranges, stance_errors = subject.description.command_ranges, []
-    for stance in itertools.product(*(sorted({*ranges[name], sum(ranges[name]) / 2}) for name in (HEIGHT, *WAIST))):
-        subject.follow(2.5, _held((HEIGHT, *WAIST), stance))
-        stance_errors.append(subject.follow(0.5)["stance"].mean(axis=0) - stance)
-    subject.follow(2.0, _held((HEIGHT, *WAIST), (subject.description.walking_height_m, 0.0, 0.0, 0.0)))
-    standing_arms_rad = _arm_errors_rad(subject, 0.0)
+    ranges = subject.description.command_ranges
+    stance_errors = []
+    for stance in itertools.product(*(sorted({*ranges[name], sum(ranges[name]) / 2}) for name in STANCE)):
+        height_m, yaw_rad, roll_rad, pitch_rad = stance
+        command = Command(None, height_m, yaw_rad, roll_rad, pitch_rad)
+        subject.follow(2.5, command)
+        stance_errors.append(subject.follow(0.5, command)["stance"].mean(axis=0) - stance)
+    subject.follow(2.0)
+    standing_arms_rad = _arm_errors_rad(subject, velocity=None)
 
     subject = Subject(policy)
-    subject.follow(0.1, button=Button.R2)
     velocity_errors = []
-    for velocity in _velocities(ranges[VELOCITY[1]]):
-        subject.follow(2.0, _held(VELOCITY, velocity))
-        velocity_errors.append(subject.follow(3.0, _held(VELOCITY, velocity))["velocity"].mean(axis=0) - velocity)
-    walking_arms_rad = _arm_errors_rad(subject, 0.4)
+    for velocity in _velocities(ranges["leftward_m_s"]):
+        subject.follow(2.0, Command(velocity))
+        velocity_errors.append(subject.follow(3.0, Command(velocity))["velocity"].mean(axis=0) - velocity)
+    walking_arms_rad = _arm_errors_rad(subject, velocity=(0.4, 0.0, 0.0))
     return {
         "Planar velocity (m/s)": np.linalg.norm(np.array(velocity_errors)[:, :2], axis=1).max(),
         "Yaw rate (rad/s)": np.abs(velocity_errors)[:, 2].max(),

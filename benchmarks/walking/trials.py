@@ -1,40 +1,36 @@
-"""The sets of trials, each a list of `rpl-sim2sim score` runs that are made in each direction."""
+"""The sets of trials. Each is a list of runs, which are made in each direction."""
 
 from __future__ import annotations
 
-import json
-from dataclasses import asdict
-from typing import NamedTuple, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any, Sequence
 
 import numpy as np
 
-from rpl_sim2sim.course.sections import Flat, Section, Slope, Stairs, Stones
+from rpl_sim2sim import Conditions, Policy, Session
+from rpl_sim2sim.course import Course, Flat, Section, Slope, Stairs, Stones
+from rpl_sim2sim.sim import Plan, score
 
 UNSEEN_COURSES = 20
-CONDITIONS = (
-    "--friction 0.5",
-    "--action-delay 0.02",
-    "--motor-strength 0.9",
-    "--camera-error 2",
-    "--depth-delay 0.1",
-    "--depth-delay -0.1",
-    "--push 0.3",
-)
+LOADED = Conditions(payload_kg=2.0)
 
 
-class Run(NamedTuple):
-    course: str
-    """A shipped course's name, or a course file's text."""
-    options: str
-    trials: int
+@dataclass(frozen=True)
+class Run:
+    """What one `rpl-sim2sim score` would do, apart from the policy and the direction."""
+
+    course: Course | str
+    plan: Plan
+    conditions: Conditions = LOADED
+    depth_delay_s: float = 0.0
 
 
-def narrow_course(obstacles: Sequence[Section]) -> str:
+def narrow_course(obstacles: Sequence[Section]) -> Course:
     """The obstacles on a lane of 0.8 m, with landings of 0.6 m."""
     middle = [part for obstacle in obstacles for part in (Flat(0.6), obstacle)][1:]
-    sections = [Flat(1.6), *middle, Flat(1.6)]
-    rows = (", ".join(f"{k} = {json.dumps(v)}" for k, v in {"kind": s.kind, **asdict(s)}.items()) for s in sections)
-    return "width = 0.8\nsection = [\n" + "".join(f"  {{ {row} }},\n" for row in rows) + "]\n"
+    return Course(0.8, (Flat(1.6), *middle, Flat(1.6)))
 
 
 def random_run(seed: int) -> Run:
@@ -50,7 +46,11 @@ def random_run(seed: int) -> Run:
         Stones(3, draw(0.25, 0.40), draw(0.10, 0.60), float(rng.choice((0.0, 0.0, 0.5)))),
     ]
     course = narrow_course([obstacles[index] for index in rng.permutation(len(obstacles))])
-    return Run(course, f"--payload 2 --speed {draw(0.4, 0.9)} --seed {seed}", 1)
+    return Run(course, Plan(speed_m_s=draw(0.4, 0.9), trials=1, seed=seed))
+
+
+def _gentle(depth_delay_s: float = 0.0, **conditions: Any) -> list[Run]:
+    return [Run("gentle", Plan(trials=10), replace(LOADED, **conditions), depth_delay_s)]
 
 
 _WIDEST_GAPS = narrow_course([Stones(3, 0.25, 0.60)])
@@ -58,17 +58,37 @@ _STEEPEST_STAIRS = narrow_course([Stairs(5, 0.22, 0.22), Stairs(5, -0.22, 0.22)]
 _STAIRS = narrow_course([Stairs(6, 0.18, 0.26), Stairs(6, -0.18, 0.26)])
 
 SETS = {
-    "`paper`, 2 kg": [Run("paper", "--payload 2", 40)],
-    "`paper`, 5 kg": [Run("paper", "--payload 5", 40)],
-    "`paper`, unloaded": [Run("paper", "--payload 0", 40)],
+    "`paper`, 2 kg": [Run("paper", Plan(trials=40))],
+    "`paper`, 5 kg": [Run("paper", Plan(trials=40), Conditions(payload_kg=5.0))],
+    "`paper`, unloaded": [Run("paper", Plan(trials=40), Conditions())],
     "Random narrow courses": [random_run(seed) for seed in range(UNSEEN_COURSES)],
     **{
-        f"{name} at {speed} m/s": [Run(course, f"--payload 2 --speed {speed}", 10)]
+        f"{name} at {speed} m/s": [Run(course, Plan(speed_m_s=speed, trials=10))]
         for name, course in (("Gaps of 0.60 m", _WIDEST_GAPS), ("Stairs of 0.22 by 0.22 m", _STEEPEST_STAIRS))
         for speed in (0.4, 0.9)
     },
-    "Stopping on stairs for 3 s": [Run(_STAIRS, "--payload 2 --stop 3", 10)],
-    "`gentle`": [Run("gentle", "--payload 2 --gait", 20)],
-    "`gentle --blind`": [Run("gentle", "--payload 2 --blind", 10)],
-    **{f"`gentle {condition}`": [Run("gentle", f"--payload 2 {condition}", 10)] for condition in CONDITIONS},
+    "Stopping on stairs for 3 s": [Run(_STAIRS, Plan(stop_s=3.0, trials=10))],
+    "`gentle`": [Run("gentle", Plan(trials=20, gait=True))],
+    "`gentle --blind`": _gentle(blind=True),
+    "`gentle --friction 0.5`": _gentle(friction=0.5),
+    "`gentle --action-delay 0.02`": _gentle(action_delay_s=0.02),
+    "`gentle --motor-strength 0.9`": _gentle(motor_strength=0.9),
+    "`gentle --camera-error 2`": _gentle(camera_error_deg=2.0),
+    "`gentle --depth-delay 0.1`": _gentle(depth_delay_s=0.1),
+    "`gentle --depth-delay -0.1`": _gentle(depth_delay_s=-0.1),
+    "`gentle --push 0.3`": _gentle(push_m_s=0.3),
 }
+
+
+def score_set(policy: Path, runs: Sequence[Run], direction: str, most_trials: int) -> dict[str, Any]:
+    """Make a set's runs in one direction, and add up their results."""
+    total: dict[str, Any] = {"trials": 0, "completed": 0, "failures": []}
+    for run in runs[:most_trials]:
+        plan = replace(run.plan, direction=direction, trials=min(run.plan.trials, most_trials))
+        result = score(partial(Session, Policy(policy, run.depth_delay_s), run.course, run.conditions), plan)
+        total["trials"] += result["trials"]
+        total["completed"] += result["completed"]
+        total["failures"] += [{"seed": plan.seed, **failure} for failure in result["failures"]]
+        if plan.gait:
+            total["gait"] = result["gait"]
+    return total

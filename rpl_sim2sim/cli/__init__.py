@@ -1,5 +1,6 @@
 """The `rpl-sim2sim` command."""
 
-from rpl_sim2sim.cli.commands import main
+import lazy_loader
 
-__all__ = ["main"]
+# The names in __init__.pyi are imported on first use.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

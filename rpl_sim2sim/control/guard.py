@@ -26,6 +26,8 @@ SILENCE_S = 0.07
 
 
 class GuardedLink:
+    """A `Link` whose messages go through the guard process, which this starts."""
+
     def __init__(self, channel: Channel, transport: str) -> None:
         self.tripped = False
         """As of the last read: the guard has stepped in, and refuses stiff commands until it is sent damping."""
@@ -41,10 +43,12 @@ class GuardedLink:
             raise problem
 
     def read(self) -> tuple[RobotState, Remote]:
+        """The last messages that arrived, however old. This also updates `tripped`."""
         state, remote, self.tripped = self._ask(None)
         return state, remote
 
     def write(self, command: MotorCommand) -> None:
+        """Send a command. After a stiff one, the next must follow within SILENCE_S."""
         self._ask(command)
 
     def _ask(self, request: object) -> Any:
@@ -55,7 +59,7 @@ class GuardedLink:
             raise LinkError("the guard process has ended, and with it all commands") from error
 
     def close(self) -> None:
-        """The guard leaves a started robot damping."""
+        """End the guard, which leaves a started robot damping."""
         self._pipe.close()
         self._process.wait()
 
@@ -67,17 +71,23 @@ def _serve(pipe: Connection) -> None:
         pipe.send(error)
         return
     pipe.send(None)
-    started = stiff = tripped = False
+    started = False
+    stiff = False
+    tripped = False
     written_s = 0.0
     try:
         while True:
             if stiff and not pipe.poll(max(written_s + SILENCE_S - time.monotonic(), 0)):
                 link.write(MotorCommand.damping())
-                stiff, tripped = False, True
+                stiff = False
+                tripped = True
             command = pipe.recv()
             if command is not None and not (tripped and command.is_stiff):
                 link.write(command)
-                started, stiff, tripped, written_s = True, command.is_stiff, False, time.monotonic()
+                started = True
+                stiff = command.is_stiff
+                tripped = False
+                written_s = time.monotonic()
             pipe.send((*link.read(), tripped) if command is None else None)
     finally:
         if started:

@@ -13,7 +13,8 @@ from rpl_sim2sim.control.guard import GuardedLink
 from rpl_sim2sim.control.recorder import Recorder
 from rpl_sim2sim.inputs.controls import HELP, Controls
 from rpl_sim2sim.inputs.operator import Input
-from rpl_sim2sim.policy.network import Network
+from rpl_sim2sim.inputs.terminal import Terminal
+from rpl_sim2sim.policy.runner import Policy
 from rpl_sim2sim.robot.motors import MotorCommand
 from rpl_sim2sim.robot.remote import Remote
 from rpl_sim2sim.robot.state import RobotState
@@ -21,54 +22,66 @@ from rpl_sim2sim.transport.bindings import open_link
 from rpl_sim2sim.transport.channel import Channel
 from rpl_sim2sim.transport.fingerprint import fingerprint
 from rpl_sim2sim.transport.frames import DepthFrames
-from rpl_sim2sim.transport.link import LAST_COMMAND_S, Link
+from rpl_sim2sim.transport.link import LAST_COMMAND_S
 from rpl_sim2sim.transport.lockstep import NO_MESSAGE, Baton, await_delivery
 from rpl_sim2sim.transport.timing import ChangeWatch, Pacer
 
 STALE_STATE_S = 0.05
 
-Step = Callable[[RobotState, Remote, str], "MotorCommand | None"]
+Step = Callable[[float, RobotState, Remote, str], "MotorCommand | None"]
 
 
 @dataclass(frozen=True)
-class Settings:
+class ProcessSettings:
+    """Where and how the policy process runs."""
+
     channel: Channel
-    transport: str
-    lockstep: bool
-    unattended: bool
+    transport: str = "far"
+    """The DDS binding: far or sdk2py."""
+    lockstep: bool = False
+    """Take turns with a simulator, instead of keeping time."""
+    unattended: bool = False
     """Only the remote on DDS gives input."""
-    record: Path | None
+    record: Path | None = None
 
 
-def run_policy(network: Network, settings: Settings, say: Callable[[str], None]) -> None:
-    """Runs until interrupted, or in lockstep until the sim ends. However it ends, a started robot is left damping."""
-    channel, description = settings.channel, network.description
+def run_policy(policy: Policy, settings: ProcessSettings, say: Callable[[str], None]) -> None:
+    """Run until interrupted, or in lockstep until the sim ends. However it ends, a started robot is left damping."""
+    channel = settings.channel
+    description = policy.description
+    controller = Controller(policy, say)
     with ExitStack() as stack:
         stack.enter_context(channel.claim("policy"))
         frames = stack.enter_context(closing(DepthFrames(channel, description.depth_shape)))
-        controller = Controller(network, frames.read_new, say)
-        recorder = (
-            None if settings.record is None else stack.enter_context(closing(Recorder(settings.record, description)))
-        )
-        controls = None if settings.unattended else stack.enter_context(closing(Controls(channel, say)))
+        recorder = None
+        if settings.record is not None:
+            recorder = stack.enter_context(closing(Recorder(settings.record, description)))
+        if not settings.unattended:
+            devices = stack.enter_context(closing(Controls(channel, say)))
+            terminal = stack.enter_context(closing(Terminal()))
 
-        def step(state: RobotState, remote: Remote, link_fault: str) -> MotorCommand | None:
-            walking = controller.operator.intent.walking
-            command = controller.step(state, controls.read(remote, walking) if controls else Input(remote), link_fault)
-            if recorder:
-                recorder.add(state, command, controller)
+        def step(time_s: float, state: RobotState, remote: Remote, link_fault: str) -> MotorCommand | None:
+            controls = Input(remote)
+            if not settings.unattended:
+                controls = devices.read(remote, terminal.keys(), controller.operator.walking)
+            command = controller.step(state, frames.read_new(), controls, link_fault)
+            if recorder is not None:
+                recorder.add(time_s, state, command, controller)
             return command
 
         say(f"on {channel}. Nothing is sent until you start it.\n{HELP}")
         if settings.lockstep:
-            _take_turns(step, open_link(channel, settings.transport), channel)
+            _take_turns(step, settings, description.control_period_s)
         else:
             _keep_time(step, settings, description.control_period_s, say)
 
 
-def _keep_time(step: Step, settings: Settings, period_s: float, say: Callable[[str], None]) -> None:
+def _keep_time(step: Step, settings: ProcessSettings, period_s: float, say: Callable[[str], None]) -> None:
     link = GuardedLink(settings.channel, settings.transport)
-    pacer, watch, heard = Pacer(period_s), ChangeWatch(), False
+    pacer = Pacer(period_s)
+    watch = ChangeWatch()
+    heard = False
+    started_s = time.monotonic()
     try:
         while True:
             state, remote = link.read()
@@ -77,7 +90,9 @@ def _keep_time(step: Step, settings: Settings, period_s: float, say: Callable[[s
                 say("the robot's state is arriving")
             heard = state.is_valid and not stale
             fault = f"no state is arriving on {settings.channel}" if stale else ""
-            command = step(state, remote, "the control loop stalled" if link.tripped else fault)
+            if link.tripped:
+                fault = "the control loop stalled"
+            command = step(time.monotonic() - started_s, state, remote, fault)
             if command is not None:
                 link.write(command)
             pacer.wait()
@@ -86,12 +101,14 @@ def _keep_time(step: Step, settings: Settings, period_s: float, say: Callable[[s
         say(f"the control loop woke late by {pacer.lateness()}")
 
 
-def _take_turns(step: Step, link: Link, channel: Channel) -> None:
+def _take_turns(step: Step, settings: ProcessSettings, period_s: float) -> None:
+    link = open_link(settings.channel, settings.transport)
     command = None
     try:
-        with closing(Baton.await_sim(channel)) as baton:
-            while (turn := baton.take()) is not None:
-                command = step(*await_delivery(link.read, turn, channel), "")
+        with closing(Baton.await_sim(settings.channel)) as baton:
+            for index, turn in enumerate(iter(baton.take, None)):
+                state, remote = await_delivery(link.read, turn, settings.channel)
+                command = step(index * period_s, state, remote, "")
                 if command is not None:
                     link.write(command)
                 baton.give(NO_MESSAGE if command is None else fingerprint(command))

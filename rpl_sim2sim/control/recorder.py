@@ -1,9 +1,8 @@
-"""Writes a recording of a run."""
+"""Writes the recordings that `rpl_sim2sim.policy.recording` defines."""
 
 from __future__ import annotations
 
 import json
-import time
 from pathlib import Path
 
 import numpy as np
@@ -16,32 +15,33 @@ from rpl_sim2sim.robot.motors import MotorCommand
 from rpl_sim2sim.robot.state import RobotState
 
 
-def refuse_existing(path: Path) -> None:
-    if path.exists():
-        raise InputError(f"{path} exists already; a recording never replaces a file")
-
-
 class Recorder:
+    """Appends a record per control step to a new file."""
+
     def __init__(self, path: Path, description: PolicyDescription) -> None:
-        refuse_existing(path)
-        self._file = path.open("xb")
+        try:
+            self._file = path.open("xb")
+        except FileExistsError:
+            raise InputError(f"{path} exists already; a recording never replaces a file") from None
         header = {"recording_version": FORMAT_VERSION, "policy": description.to_json()}
         self._file.write(json.dumps(header).encode() + b"\n")
         self._record = np.zeros((), record_type(description))
-        self._started_s = time.monotonic()
 
-    def add(self, state: RobotState, command: MotorCommand | None, controller: Controller) -> None:
-        intent, depth = controller.operator.intent, controller.depth
+    def add(self, time_s: float, state: RobotState, command: MotorCommand | None, controller: Controller) -> None:
+        """Record the step in which `controller` was given `state` and answered with `command`."""
+        intent = controller.policy.intent
+        depth = controller.policy.depth_input
         self._record[...] = (
-            time.monotonic() - self._started_s,
+            time_s,
             MODES.index(controller.mode.name.lower()),
             *state,
             *(command or [np.nan] * len(MotorCommand._fields)),
             intent.velocity,
             intent.base_height_m,
-            np.nan if depth.is_empty else depth.frames[:, 0],
+            np.nan if depth is None else depth[:, 0],
         )
         self._file.write(self._record.tobytes())
 
     def close(self) -> None:
+        """Write what is still buffered."""
         self._file.close()

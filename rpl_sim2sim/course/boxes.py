@@ -9,6 +9,8 @@ Vector = Tuple[float, float, float]
 
 
 class Box(NamedTuple):
+    """A solid box in the world."""
+
     centre_m: Vector
     half_size_m: Vector
     quat_wxyz: Tuple[float, float, float, float] = (1.0, 0.0, 0.0, 0.0)

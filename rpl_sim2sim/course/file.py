@@ -35,10 +35,12 @@ LIMITS = {
 
 
 def shipped_courses() -> list[str]:
+    """The names that `load_course` knows."""
     return sorted(path.stem for path in COURSES_DIR.glob("*.toml"))
 
 
 def load_course(name_or_file: str) -> Course:
+    """Read a shipped course or a TOML file. Raises InputError, naming the cause, for one that cannot be used."""
     path = COURSES_DIR / f"{name_or_file}.toml" if name_or_file in shipped_courses() else Path(name_or_file)
     try:
         with path.open("rb") as file:

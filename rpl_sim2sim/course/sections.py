@@ -30,32 +30,41 @@ class Site(NamedTuple):
     between_flats: bool
 
     def slab(self, from_m: float, to_m: float, height_m: float = 0.0) -> Box:
+        """A box of the course's width, over a span and up to a height that count from the section's start."""
         across = (-self.width_m / 2, self.width_m / 2)
         return block((self.x_m + from_m, self.x_m + to_m), across, (self.base_z_m, self.z_m + height_m))
 
 
 @dataclass(frozen=True)
 class Flat:
+    """Level ground."""
+
     kind: ClassVar[str] = "flat"
     length: float
 
     def height_m(self, along_m: np.ndarray) -> np.ndarray:
+        """The walking surface's height over the section's start, at each distance from it."""
         return np.zeros_like(along_m)
 
     def boxes(self, site: Site) -> list[Box]:
+        """The section's boxes when it is built at `site`."""
         return [site.slab(0.0, self.length)]
 
 
 @dataclass(frozen=True)
 class Slope:
+    """A ramp, which descends if `angle` is negative."""
+
     kind: ClassVar[str] = "slope"
     angle: float
     length: float
 
     def height_m(self, along_m: np.ndarray) -> np.ndarray:
+        """The walking surface's height over the section's start, at each distance from it."""
         return along_m * math.tan(math.radians(self.angle))
 
     def boxes(self, site: Site) -> list[Box]:
+        """The section's boxes when it is built at `site`."""
         if site.between_flats or self.angle == 0:
             return [self._plate(site, 0.0, self.length, RAMP_THICKNESS_M)]
         # A tilted plate's underside juts out past its high end. Only a flat hides that, so here the end is thin.
@@ -70,7 +79,8 @@ class Slope:
         return [self._plate(site, *span) for span in spans]
 
     def _plate(self, site: Site, from_m: float, to_m: float, thickness_m: float) -> Box:
-        incline_rad, middle_m = math.radians(self.angle), (from_m + to_m) / 2
+        incline_rad = math.radians(self.angle)
+        middle_m = (from_m + to_m) / 2
         top_centre = (site.x_m + middle_m, 0.0, site.z_m + middle_m * math.tan(incline_rad))
         return plate(top_centre, ((to_m - from_m) / math.cos(incline_rad), site.width_m, thickness_m), incline_rad)
 
@@ -86,12 +96,15 @@ class Stairs:
 
     @property
     def length(self) -> float:
+        """The horizontal length, in metres."""
         return self.steps * self.tread
 
     def height_m(self, along_m: np.ndarray) -> np.ndarray:
+        """The walking surface's height over the section's start, at each distance from it."""
         return self.rise * np.minimum(np.floor(along_m / self.tread) + 1, self.steps)
 
     def boxes(self, site: Site) -> list[Box]:
+        """The section's boxes when it is built at `site`."""
         return [site.slab(i * self.tread, (i + 1) * self.tread, (i + 1) * self.rise) for i in range(self.steps)]
 
 
@@ -108,20 +121,26 @@ class Stones:
 
     @property
     def length(self) -> float:
+        """The horizontal length, in metres."""
         return self.count * (self.size + self.gap) + self.gap
 
     def height_m(self, along_m: np.ndarray) -> np.ndarray:
+        """The walking surface's height over the section's start, at each distance from it."""
         return np.zeros_like(along_m)
 
     def boxes(self, site: Site) -> list[Box]:
-        pitch_m, inner_m = self.size + self.gap, STONE_LANE_GAP_M / 2
-        left, right = (inner_m, inner_m + self.size), (-inner_m - self.size, -inner_m)
+        """The section's boxes when it is built at `site`."""
+        pitch_m = self.size + self.gap
+        inner_m = STONE_LANE_GAP_M / 2
+        left = (inner_m, inner_m + self.size)
+        right = (-inner_m - self.size, -inner_m)
         stones = []
         for across, shift in ((left, 0.0), (right, self.stagger)):
             for i in range(self.count):
                 start_m = self.gap + (i + shift) * pitch_m
                 # A shifted stone must not reach into the sections on either side.
-                from_m, to_m = max(start_m, 0.0), min(start_m + self.size, self.length)
+                from_m = max(start_m, 0.0)
+                to_m = min(start_m + self.size, self.length)
                 if to_m - from_m > 1e-6:
                     stones.append(block((site.x_m + from_m, site.x_m + to_m), across, (site.base_z_m, site.z_m)))
         return stones
@@ -144,9 +163,11 @@ class Course:
 
     @cached_property
     def boundaries_z_m(self) -> list[float]:
+        """The height at which each section starts, and at which the last one ends."""
         return np.cumsum([0.0] + [float(s.height_m(np.array(s.length))) for s in self.sections]).tolist()
 
     def middle_x_m(self, section_index: int) -> float:
+        """Where the middle of a section is."""
         return self.boundaries_x_m[:-1][section_index] + self.sections[section_index].length / 2
 
     def section_index(self, x_m: float) -> int:
@@ -172,6 +193,7 @@ class Course:
         return near
 
     def boxes(self, base_z_m: float) -> list[Box]:
+        """The boxes of all sections. Those that stand on something reach down to `base_z_m`."""
         boxes = []
         for index, (section, x_m, z_m) in enumerate(zip(self.sections, self.boundaries_x_m, self.boundaries_z_m)):
             neighbours = self.sections[max(index - 1, 0) : index + 2]

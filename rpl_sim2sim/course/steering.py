@@ -14,6 +14,7 @@ FACING_RAD = {"forward": 0.0, "backward": math.pi, "left": -math.pi / 2, "right"
 
 
 def wrap_angle(angle_rad: Any) -> Any:
+    """The same angle, from -pi to pi."""
     return (angle_rad + math.pi) % (2 * math.pi) - math.pi
 
 

@@ -1,1 +1,6 @@
 """What only a real robot needs: its cameras, and the check before a first run."""
+
+import lazy_loader
+
+# The names in __init__.pyi are imported on first use.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

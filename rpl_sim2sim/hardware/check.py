@@ -10,8 +10,8 @@ import numpy as np
 
 from rpl_sim2sim.policy.description import PolicyDescription
 from rpl_sim2sim.robot.motors import MOTOR_JOINTS, ROBOT_VARIANT
+from rpl_sim2sim.transport.bindings import open_far_link
 from rpl_sim2sim.transport.channel import Channel
-from rpl_sim2sim.transport.far import FarLink
 from rpl_sim2sim.transport.fingerprint import fingerprint
 from rpl_sim2sim.transport.frames import DepthFrames
 
@@ -24,12 +24,17 @@ RANGE_TOLERANCE_RAD = 0.15
 
 
 class Finding(NamedTuple):
+    """One line of the check's report."""
+
     ok: bool
     text: str
 
 
 def check_robot(description: PolicyDescription, channel: Channel) -> list[Finding]:
-    link, states, images_m = FarLink(channel), set(), []
+    """Listen on `channel` for a few seconds, and judge the link, the robot and the cameras."""
+    link = open_far_link(channel)
+    states = set()
+    images_m = []
     deadline_s = time.monotonic() + DISCOVERY_S
     while not link.read()[0].is_valid and time.monotonic() < deadline_s:
         time.sleep(0.01)
@@ -44,8 +49,10 @@ def check_robot(description: PolicyDescription, channel: Channel) -> list[Findin
     state = link.read()[0]
     findings = [Finding(state.is_valid, f"link: {'valid' if state.is_valid else 'no valid'} state on {channel}")]
     if state.is_valid:
-        rate_hz, needed_hz = len(states) / LISTENING_S, LEAST_STATES_PER_STEP / description.control_period_s
-        variant, commanded = link.read_variant(), link.read_command().is_stiff
+        rate_hz = len(states) / LISTENING_S
+        needed_hz = LEAST_STATES_PER_STEP / description.control_period_s
+        variant = link.read_variant()
+        commanded = link.read_command().is_stiff
         angles_rad = dict(zip(MOTOR_JOINTS, state.joint_position_rad))
         outside = [
             joint.name
@@ -62,10 +69,8 @@ def check_robot(description: PolicyDescription, channel: Channel) -> list[Findin
 
 
 def _camera_findings(description: PolicyDescription, images_m: list[np.ndarray]) -> list[Finding]:
-    rate_hz, needed_hz = (
-        len(images_m) / LISTENING_S,
-        1 / (description.depth.period_steps * description.control_period_s),
-    )
+    rate_hz = len(images_m) / LISTENING_S
+    needed_hz = 1 / (description.depth.period_steps * description.control_period_s)
     findings = [
         Finding(rate_hz >= LEAST_RATE_SHARE * needed_hz, f"depth rate: {rate_hz:.0f} Hz, of {needed_hz:.0f} needed")
     ]

@@ -23,7 +23,11 @@ class Crop:
     """Picks, for each pixel of the trained camera, the real camera's pixel that looks the same way."""
 
     def __init__(self, name: str, lens: Intrinsics, format: DepthFormat) -> None:
-        trained_px, indices, seen_deg, needed_deg = format.focal_length_px(), [], [], []
+        """Raises InputError if the real camera's field of view is too narrow."""
+        trained_px = format.focal_length_px()
+        indices = []
+        seen_deg = []
+        needed_deg = []
         axes = ((lens.rows, lens.fy, lens.cy), (lens.columns, lens.fx, lens.cx))
         for size, (real_size, focal_px, centre_px) in zip(format.camera_size, axes):
             slopes = (np.arange(size) - (size - 1) / 2) / trained_px
@@ -39,14 +43,16 @@ class Crop:
         self._pixels = np.ix_(*indices)
 
     def __call__(self, image_m: np.ndarray) -> np.ndarray:
+        """The image as the trained camera would have taken it."""
         return image_m[self._pixels]
 
 
 def publish_depth(
     assignments: Sequence[str], description: PolicyDescription, channel: Channel, say: Callable[[str], None]
 ) -> None:
-    """Each assignment is CAMERA=KIND:WHICH. Runs until interrupted."""
-    names, given = [camera.name for camera in description.cameras], {}
+    """Publish frames on `channel` until interrupted. Each assignment is CAMERA=KIND:WHICH."""
+    names = [camera.name for camera in description.cameras]
+    given = {}
     for assignment in assignments:
         name, _, source = assignment.partition("=")
         kind, _, which = source.partition(":")

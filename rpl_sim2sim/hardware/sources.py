@@ -17,7 +17,7 @@ FRAMES_PER_S = 30
 
 
 class Intrinsics(NamedTuple):
-    """Of the rectified image, in pixels whose centres are at whole numbers."""
+    """The size and lens of the rectified image, in pixels whose centres are at whole numbers."""
 
     rows: int
     columns: int
@@ -28,12 +28,15 @@ class Intrinsics(NamedTuple):
 
 
 class Source(Protocol):
+    """A depth camera, or something that stands in for one."""
+
     intrinsics: Intrinsics
 
     def read_m(self) -> np.ndarray:
         """Waits for the next image. Zero, NaN and -inf mean no reading; +inf means out of range."""
 
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Release the device."""
 
 
 def _sdk(module: str, name: str) -> Any:
@@ -44,20 +47,26 @@ def _sdk(module: str, name: str) -> Any:
 
 
 class Zed:
+    """A Stereolabs ZED as a `Source`, by its serial number."""
+
     def __init__(self, serial: str) -> None:
         if not serial.isdecimal():
             raise InputError(f"a ZED's serial number is all digits, got {serial!r}")
         self._sdk = sdk = _sdk("pyzed.sl", "the ZED SDK and its Python API")
         settings = sdk.InitParameters()
         settings.set_from_serial_number(int(serial))
-        settings.camera_resolution, settings.camera_fps = sdk.RESOLUTION.HD720, FRAMES_PER_S
-        settings.depth_mode, settings.coordinate_units = sdk.DEPTH_MODE.NEURAL_LIGHT, sdk.UNIT.METER
+        settings.camera_resolution = sdk.RESOLUTION.HD720
+        settings.camera_fps = FRAMES_PER_S
+        settings.depth_mode = sdk.DEPTH_MODE.NEURAL_LIGHT
+        settings.coordinate_units = sdk.UNIT.METER
         # Left to itself it flips the image when it thinks that the camera is upside down.
         settings.camera_image_flip = sdk.FLIP_MODE.OFF
-        self._camera, self._image = sdk.Camera(), sdk.Mat()
+        self._camera = sdk.Camera()
+        self._image = sdk.Mat()
         self._check(self._camera.open(settings))
         configuration = self._camera.get_camera_information().camera_configuration
-        size, lens = configuration.resolution, configuration.calibration_parameters.left_cam
+        size = configuration.resolution
+        lens = configuration.calibration_parameters.left_cam
         self.intrinsics = Intrinsics(size.height, size.width, lens.fx, lens.fy, lens.cx, lens.cy)
 
     def _check(self, status: Any) -> None:
@@ -74,9 +83,12 @@ class Zed:
 
 
 class RealSense:
+    """An Intel RealSense as a `Source`, by its serial number."""
+
     def __init__(self, serial: str) -> None:
         sdk = _sdk("pyrealsense2", "pyrealsense2")
-        self._pipeline, settings = sdk.pipeline(), sdk.config()
+        self._pipeline = sdk.pipeline()
+        settings = sdk.config()
         settings.enable_device(serial)
         settings.enable_stream(sdk.stream.depth, 848, 480, sdk.format.z16, FRAMES_PER_S)
         try:
@@ -103,13 +115,15 @@ class Recorded:
     def __init__(self, file: str) -> None:
         try:
             with np.load(Path(file), allow_pickle=False) as arrays:
-                frames_m, (fx, fy, cx, cy) = arrays["depth_m"], arrays["intrinsics"].tolist()
+                frames_m = arrays["depth_m"]
+                fx, fy, cx, cy = arrays["intrinsics"].tolist()
         except (KeyError, ValueError, TypeError, EOFError, zipfile.BadZipFile) as error:
             raise InputError(f"{file}: needs the arrays depth_m and intrinsics (fx, fy, cx, cy); {error}") from error
         if frames_m.ndim != 3 or frames_m.dtype.kind != "f" or not frames_m.size:
             raise InputError(f"{file}: depth_m must be floating-point metres, as [frame, row, column]")
         self.intrinsics = Intrinsics(frames_m.shape[1], frames_m.shape[2], fx, fy, cx, cy)
-        self._frames_m, self._pacer = itertools.cycle(frames_m), Pacer(1 / FRAMES_PER_S)
+        self._frames_m = itertools.cycle(frames_m)
+        self._pacer = Pacer(1 / FRAMES_PER_S)
 
     def read_m(self) -> np.ndarray:
         self._pacer.wait()

@@ -13,7 +13,7 @@ from rpl_sim2sim.robot.remote import Remote
 
 
 def steer(course: Course, direction: str, speed_m_s: float, position_m: np.ndarray, yaw_rad: float) -> Remote:
-    """Holds the centre line. Over stones it commands no turning, as in training."""
+    """The sticks that follow the course's centre line. Over stones they command no turning, as in training."""
     facing_rad = FACING_RAD[direction]
     forward_m_s, leftward_m_s = follow_lane(speed_m_s, position_m[1], math.cos(facing_rad), math.sin(facing_rad))
     yaw_rate_rad_s = 0.0 if course.has_stones(position_m[0]) else turn_towards(np.float64(facing_rad - yaw_rad))

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from typing import Callable
+from typing import Callable, Iterable
 
 import numpy as np
 
 from rpl_sim2sim.inputs.keyboard import Keyboard
 from rpl_sim2sim.inputs.operator import Input
 from rpl_sim2sim.inputs.pad import DEAD_ZONE, Pad
-from rpl_sim2sim.inputs.terminal import Terminal
 from rpl_sim2sim.robot.remote import Remote
 from rpl_sim2sim.transport.channel import Channel
 from rpl_sim2sim.transport.targets import TargetInbox
@@ -30,33 +29,47 @@ HELP = """\
 
 
 class Controls:
-    def __init__(self, channel: Channel, say: Callable[[str], None]) -> None:
+    """All the operator's devices. Teleoperation arrives on `channel`, so without one there is none."""
+
+    def __init__(self, channel: Channel | None, say: Callable[[str], None]) -> None:
         self._say = say
-        self._pad, self._inbox, self._keyboard = Pad(), TargetInbox(channel), Keyboard()
+        self._pad = Pad()
+        self._keyboard = Keyboard()
+        self._inbox = None if channel is None else TargetInbox(channel)
         self._remote_watch = ChangeWatch()
         self._remote_frozen = False
-        self._terminal = Terminal()
 
-    def read(self, remote: Remote, walking: bool) -> Input:
-        """`remote` is the last message from Unitree's."""
-        lost, was_connected = "", self._pad.is_connected
-        pad = self._pad.read()
-        if self._pad.is_connected != was_connected:
-            self._say("the gamepad is gone" if was_connected else "a gamepad is connected")
-            lost = "the gamepad is gone" if was_connected else ""
-
-        # The remote's last message stays when it dies, and carries no age. A hand is never quite that still.
-        frozen = self._remote_watch.age_s(remote) > FROZEN_REMOTE_S
-        if frozen and not self._remote_frozen and np.abs(remote[1:]).max() > DEAD_ZONE:
-            lost = f"the remote has not changed for {FROZEN_REMOTE_S:g} s"
-        self._remote_frozen = frozen
-
-        targets, silenced = self._inbox.read()
-        devices = [pad, self._keyboard.read(self._terminal.keys(), walking), Remote() if frozen else remote]
+    def read(self, remote: Remote, keys: Iterable[str], walking: bool) -> Input:
+        """This step's input, given the last message of Unitree's remote and the keys typed since the last step."""
+        pad, pad_loss = self._read_pad()
+        remote, remote_loss = self._unless_frozen(remote)
+        targets, silenced = ({}, False) if self._inbox is None else self._inbox.read()
+        devices = [pad, self._keyboard.read(keys, walking), remote]
         buttons = int(np.bitwise_or.reduce([device.buttons for device in devices]))
-        merged = Remote(buttons, *np.sum([device[1:] for device in devices], axis=0).clip(-1, 1))
-        return Input(merged, targets, "teleoperation has gone silent" if silenced else lost)
+        sticks = np.sum([device[1:] for device in devices], axis=0).clip(-1, 1)
+        lost = "teleoperation has gone silent" if silenced else remote_loss or pad_loss
+        return Input(Remote(buttons, *sticks), targets, lost)
+
+    def _read_pad(self) -> tuple[Remote, str]:
+        """Its controls, and a message if it has just been lost."""
+        was_connected = self._pad.is_connected
+        pad = self._pad.read()
+        if self._pad.is_connected == was_connected:
+            return pad, ""
+        news = "the gamepad is gone" if was_connected else "a gamepad is connected"
+        self._say(news)
+        return pad, news if was_connected else ""
+
+    def _unless_frozen(self, remote: Remote) -> tuple[Remote, str]:
+        """The remote's last message stays when it dies, and carries no age. A hand is never quite that still."""
+        was_frozen = self._remote_frozen
+        self._remote_frozen = self._remote_watch.age_s(remote) > FROZEN_REMOTE_S
+        if not self._remote_frozen:
+            return remote, ""
+        just_lost = not was_frozen and np.abs(remote[1:]).max() > DEAD_ZONE
+        return Remote(), f"the remote has not changed for {FROZEN_REMOTE_S:g} s" if just_lost else ""
 
     def close(self) -> None:
-        self._terminal.close()
-        self._inbox.close()
+        """Stop listening for teleoperation."""
+        if self._inbox is not None:
+            self._inbox.close()

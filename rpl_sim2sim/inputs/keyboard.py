@@ -24,11 +24,14 @@ STICKS = {"a": (0, -1), "d": (0, 1), "w": (1, 1), "s": (1, -1), "q": (2, -1), "e
 
 
 class Keyboard:
+    """Remembers the speeds that have been typed, and holds each typed button for a moment."""
+
     def __init__(self) -> None:
         self._notches = np.zeros(3)
         self._steps_left: dict[Button, int] = {}
 
     def read(self, keys: Iterable[str], walking: bool) -> Remote:
+        """The remote for this control step, given the keys typed since the last."""
         self._steps_left = {button: steps - 1 for button, steps in self._steps_left.items() if steps > 1}
         for key in keys:
             if key in BUTTONS:

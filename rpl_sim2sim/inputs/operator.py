@@ -1,19 +1,18 @@
-"""Turns the operator's controls into what the policy is asked for, within what it was trained for."""
+"""Turns the operator's sticks and buttons into the policy's command."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Callable, Mapping
 
 import numpy as np
 
-from rpl_sim2sim.policy.command import HEIGHT, VELOCITY, WAIST, Intent
+from rpl_sim2sim.policy.command import HEIGHT, STANCE, VELOCITY, Command, largest_step, rest_pose, within_ranges
 from rpl_sim2sim.policy.description import PolicyDescription
 from rpl_sim2sim.robot.remote import Button, Remote
 
 FULL_STICK = 1.0
-"""In m/s, and in rad/s for turning."""
-HEIGHT_RATE_M_S, JOINT_RATE_RAD_S = 0.25, 1.2
+"""The speed of a stick at its end stop: in m/s, and in rad/s for turning."""
 ADJUSTERS = {
     HEIGHT: (Button.UP, Button.DOWN),
     "waist_yaw_rad": (Button.LEFT, Button.RIGHT),
@@ -26,7 +25,7 @@ ARM_POSES_RAD: dict[Button, dict[str, float]] = {
     Button.X: {"shoulder_pitch": 0.0, "shoulder_roll": 0.85, "shoulder_yaw": 0.3, "elbow": 1.0},
     Button.Y: {"shoulder_pitch": -1.2, "elbow": 0.3},
 }
-"""Rest, carry, wide and raised, for the left arm. Other joints keep their default."""
+"""The left arm at rest, carrying, wide and raised. The right arm mirrors it, and other joints keep their default."""
 
 
 @dataclass(frozen=True)
@@ -35,64 +34,73 @@ class Input:
 
     remote: Remote = field(default_factory=Remote)
     targets: Mapping[str, float] = field(default_factory=dict)
-    """From teleoperation, by the names of the policy's command ranges."""
+    """Teleoperation's targets, by the names of the policy's command ranges."""
     lost: str = ""
     """Says which device has just gone."""
+    command: Command | None = None
+    """A program's command, which takes the place of the sticks, the targets and all buttons but Start and Select."""
 
 
 class Operator:
-    """Starts standing and at rest. Height and waist apply only while standing, as in training."""
+    """Remembers what the buttons have chosen. It starts standing and at rest."""
 
     def __init__(self, description: PolicyDescription, say: Callable[[str], None]) -> None:
-        self._description, self._say = description, say
-        self.intent = rest = Intent.at_rest(description)
-        self._stance = dict(zip((HEIGHT, *WAIST), (rest.base_height_m, *rest.waist_rad)))
-        self._arms = dict(zip(description.arm_joints, rest.arms_rad))
-        self._goal = {**self._stance, **self._arms}
-        self._pose = np.array(list(self._goal.values()))
-        rates = [HEIGHT_RATE_M_S if name == HEIGHT else JOINT_RATE_RAD_S for name in self._goal]
-        self._largest_step = dict(zip(self._goal, description.control_period_s * np.array(rates)))
+        self.walking = False
+        self._description = description
+        self._say = say
+        self._rest = rest_pose(description)
+        self._pose = dict(self._rest)
 
-    def update(self, controls: Input, pressed: int, objection: str) -> None:
-        """`pressed` holds the buttons that have just gone down. An objection is a reason not to walk."""
-        intent, remote, reason = self.intent, controls.remote, objection or controls.lost
-        wish = intent.walking != bool(pressed & Button.R2)
-        if wish and reason:
-            self._say(f"standing: {reason}")
-        elif wish != intent.walking:
+    def update(self, controls: Input, pressed: int, objection: str) -> Command:
+        """This step's command. `pressed` holds the buttons that have just gone down; `objection` forbids walking."""
+        reason = objection or controls.lost
+        if controls.command is not None:
+            self._set_walking(controls.command.walking, reason)
+            return controls.command if self.walking else replace(controls.command, velocity=None)
+        self._set_walking(self.walking != bool(pressed & Button.R2), reason)
+        self._move_pose(controls, pressed)
+        return Command(
+            velocity=_velocity(controls) if self.walking else None,
+            arms_rad={joint: self._pose[joint] for joint in self._description.arm_joints},
+            **{name: self._pose[name] for name in STANCE},
+        )
+
+    def _set_walking(self, wish: bool, reason_not_to: str) -> None:
+        if wish and reason_not_to:
+            self._say(f"standing: {reason_not_to}")
+        elif wish != self.walking:
             self._say("walking" if wish else "standing")
-        intent.walking = wish and not reason
+        self.walking = wish and not reason_not_to
 
-        sticks = FULL_STICK * np.array([remote.left_y, -remote.left_x, -remote.right_x])
-        # A stick that is touched overrides teleoperation.
-        wanted = sticks if sticks.any() else [controls.targets.get(name, 0.0) for name in VELOCITY]
-        intent.velocity = np.array([self._limit(name, value) for name, value in zip(VELOCITY, wanted)]) * intent.walking
-
-        self._move_goal(controls, pressed)
-        largest_step = np.array(list(self._largest_step.values()))
-        self._pose = self._pose + (np.array(list(self._goal.values())) - self._pose).clip(-largest_step, largest_step)
-        intent.base_height_m = self._pose[0]
-        intent.waist_rad, intent.arms_rad = self._pose[1 : len(self._stance)], self._pose[len(self._stance) :]
-
-    def _move_goal(self, controls: Input, pressed: int) -> None:
-        goal = {**self._goal, **{name: value for name, value in controls.targets.items() if name in self._goal}}
+    def _move_pose(self, controls: Input, pressed: int) -> None:
+        pose = {name: controls.targets.get(name, value) for name, value in self._pose.items()}
+        held = controls.remote.buttons
         for name, (up, down) in ADJUSTERS.items():
-            held = controls.remote.buttons
-            goal[name] += self._largest_step[name] * (bool(held & up) - bool(held & down))
-        for button, pose_rad in ARM_POSES_RAD.items():
+            pose[name] += largest_step(name, self._description) * (bool(held & up) - bool(held & down))
+        for button, left_arm_rad in ARM_POSES_RAD.items():
             if pressed & button:
-                goal.update(self._arms)
-                for joint, angle_rad in pose_rad.items():
-                    goal[f"left_{joint}_joint"] = angle_rad
-                    goal[f"right_{joint}_joint"] = -angle_rad if joint.endswith(("roll", "yaw")) else angle_rad
-        if self.intent.walking:
-            goal.update(self._stance)
-        self._goal = {name: self._limit(name, value) for name, value in goal.items()}
+                pose.update(self._both_arms(left_arm_rad))
+        # A stance chosen earlier must not be waiting when the robot next stands.
+        if self.walking:
+            pose.update({name: self._rest[name] for name in STANCE})
+        # Nor must a button that is held at the end of a range go on counting.
+        self._pose = within_ranges(pose, self._description)
 
-    def _limit(self, name: str, value: float) -> float:
-        low, high = self._description.command_ranges[name]
-        return min(max(value, low), high)
+    def _both_arms(self, left_arm_rad: Mapping[str, float]) -> dict[str, float]:
+        arms_rad = {joint: self._rest[joint] for joint in self._description.arm_joints}
+        for joint, angle_rad in left_arm_rad.items():
+            arms_rad[f"left_{joint}_joint"] = angle_rad
+            arms_rad[f"right_{joint}_joint"] = -angle_rad if joint.endswith(("roll", "yaw")) else angle_rad
+        return arms_rad
+
+
+def _velocity(controls: Input) -> list[float]:
+    """A stick that is touched overrides teleoperation."""
+    remote = controls.remote
+    sticks = [FULL_STICK * value for value in (remote.left_y, -remote.left_x, -remote.right_x)]
+    return sticks if any(sticks) else [controls.targets.get(name, 0.0) for name in VELOCITY]
 
 
 def sticks_for(forward_m_s: float, leftward_m_s: float, yaw_rate_rad_s: float) -> Remote:
+    """The remote that asks for this velocity, as far as its sticks reach."""
     return Remote(0, *np.clip(np.array([-leftward_m_s, forward_m_s, -yaw_rate_rad_s]) / FULL_STICK, -1, 1))

@@ -30,17 +30,21 @@ class Pad:
         import pygame
         from pygame._sdl2 import controller
 
-        self._pygame, self._controllers = pygame, controller
+        self._pygame = pygame
+        self._controllers = controller
         pygame.display.init()
         controller.init()
         self._pad: controller.Controller | None = None
-        self._trusted = self._trigger_held = False
+        self._trusted = False
+        self._trigger_held = False
 
     @property
     def is_connected(self) -> bool:
+        """Whether there was a pad at the last `read`."""
         return self._pad is not None
 
     def read(self) -> Remote:
+        """The pad's controls now; at rest if there is no pad. Never waits."""
         self._pygame.event.clear()
         if self._pad is not None and not self._pad.attached():
             self._pad.quit()
@@ -48,7 +52,8 @@ class Pad:
             return Remote()
         if self._pad is None:
             found = filter(self._controllers.is_controller, range(self._controllers.get_count()))
-            self._pad, self._trusted = next(map(self._controllers.Controller, found), None), False
+            self._pad = next(map(self._controllers.Controller, found), None)
+            self._trusted = False
             # Its controls are valid only after the next round of events.
             return Remote()
         remote = self._controls(self._pad)

@@ -24,6 +24,7 @@ class Terminal:
                 tty.setcbreak(0, termios.TCSAFLUSH)
 
     def keys(self) -> list[str]:
+        """The keys typed since the last call, in lower case, with arrows by name. Never waits."""
         if self._saved is None or not select.select([0], [], [], 0)[0]:
             return []
         # An escape sequence is one key, so that its letters are not taken for others.
@@ -31,6 +32,7 @@ class Terminal:
         return [_ARROWS.get(key.replace("\x1bO", "\x1b["), key.lower()) for key in keys]
 
     def close(self) -> None:
+        """Give the terminal its earlier settings back."""
         if self._saved is not None:
             with suppress(termios.error):
                 termios.tcsetattr(0, termios.TCSAFLUSH, self._saved)

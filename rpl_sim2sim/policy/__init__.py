@@ -1,1 +1,6 @@
-"""The policy process, and the description of a policy that training shares with it."""
+"""A trained policy: its file's description, its cameras and commands, and running it."""
+
+import lazy_loader
+
+# The names in __init__.pyi are imported on first use.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -12,6 +12,8 @@ import numpy as np
 
 @dataclass(frozen=True)
 class Camera:
+    """Where a camera is mounted: its optical centre and direction, in the frame of one of the robot's bodies."""
+
     name: str
     body: str
     position_m: Tuple[float, float, float]
@@ -26,7 +28,8 @@ class Camera:
     @property
     def rotation(self) -> np.ndarray:
         """The optical axes (right, down, forward) as columns, in the body's frame."""
-        (x, y), pitch_rad = self.ground_direction, math.radians(self.pitch_down_deg)
+        x, y = self.ground_direction
+        pitch_rad = math.radians(self.pitch_down_deg)
         forward = np.array([x * math.cos(pitch_rad), y * math.cos(pitch_rad), -math.sin(pitch_rad)])
         right = np.array([y, -x, 0.0])
         return np.stack([right, np.cross(forward, right), forward], axis=1)
@@ -49,9 +52,11 @@ class DepthFormat:
 
     @property
     def ring_frames(self) -> int:
+        """How many frames have to be kept, for the delay and the history."""
         return self.delay_frames + self.history_frames
 
     def focal_length_px(self, fov_error_deg: Any = 0.0) -> Any:
+        """The focal length of the square pixels, if the field of view is `fov_error_deg` wider than nominal."""
         return self.camera_size[1] / 2 / np.tan(np.radians(self.horizontal_fov_deg + fov_error_deg) / 2)
 
     def resize_weights(self) -> Tuple[np.ndarray, np.ndarray]:

@@ -30,6 +30,8 @@ class Joint:
 
 @dataclass(frozen=True)
 class ObservationTerm:
+    """One part of a frame of proprioception: `size` values, multiplied by `scale`."""
+
     name: str
     size: int
     scale: float
@@ -37,6 +39,8 @@ class ObservationTerm:
 
 @dataclass(frozen=True)
 class PolicyDescription:
+    """What a program must know to feed the network and to use its actions."""
+
     joints: Tuple[Joint, ...]
     """In the order of actions and of every per-joint observation."""
     waist_joints: Tuple[str, ...]
@@ -55,7 +59,7 @@ class PolicyDescription:
 
     @property
     def input_shapes(self) -> tuple[tuple[int, ...], ...]:
-        """In the order of INPUT_NAMES."""
+        """The shape of each of the network's inputs, in the order of INPUT_NAMES."""
         history_size = self.history_frames * sum(term.size for term in self.frame)
         return (1, history_size), (1, len(self.cameras), self.depth.history_frames, *self.depth.input_size), (1, 2)
 
@@ -65,6 +69,7 @@ class PolicyDescription:
         return (len(self.cameras), *self.depth.camera_size)
 
     def with_depth_delay(self, extra_s: float) -> PolicyDescription:
+        """A copy whose images are `extra_s` older. Raises InputError unless that is a whole number of frames."""
         period_s = self.depth.period_steps * self.control_period_s
         frames = self.depth.delay_frames + extra_s / period_s
         if round(frames) < 0 or abs(frames - round(frames)) > 1e-6:
@@ -73,10 +78,12 @@ class PolicyDescription:
         return replace(self, depth=replace(self.depth, delay_frames=round(frames)))
 
     def to_json(self) -> str:
+        """The text that is stored under METADATA_KEY."""
         return json.dumps({"format_version": FORMAT_VERSION, **asdict(self)})
 
     @classmethod
     def from_json(cls, text: str) -> PolicyDescription:
+        """Read what `to_json` wrote. Raises InputError if it is damaged or of another version."""
         try:
             fields = json.loads(text, object_hook=_lists_to_tuples)
             version = fields.pop("format_version")

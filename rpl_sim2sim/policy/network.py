@@ -19,6 +19,8 @@ MAX_FILE_BYTES = 256 << 20
 
 
 class Network:
+    """The bare network and its `description`. Opening raises InputError unless the two fit each other and a G1."""
+
     def __init__(self, path: Path) -> None:
         if not path.is_file():
             raise InputError(f"{path}: no such policy file; the shipped policies are {', '.join(map(str, POLICIES))}")
@@ -56,6 +58,6 @@ class Network:
         return description
 
     def act(self, inputs: Sequence[np.ndarray]) -> np.ndarray:
-        """Inputs in the order of INPUT_NAMES and the action, all without a batch axis."""
+        """The action for inputs in the order of INPUT_NAMES. Neither has a batch axis."""
         feed = {name: np.asarray(values, np.float32)[None] for name, values in zip(INPUT_NAMES, inputs)}
         return self._session.run([OUTPUT_NAME], feed)[0][0]

@@ -7,7 +7,7 @@ from typing import Any, Callable, NamedTuple
 
 import numpy as np
 
-from rpl_sim2sim.policy.command import Intent
+from rpl_sim2sim.policy.command import CommandShaper, Intent
 from rpl_sim2sim.policy.depth import DepthFormat
 from rpl_sim2sim.policy.description import PolicyDescription
 from rpl_sim2sim.robot.motors import MOTOR_JOINTS
@@ -18,10 +18,13 @@ BLANK_SHARE = 0.1
 
 
 class Sources(NamedTuple):
+    """All that an observation term may read."""
+
     state: RobotState
     intent: Intent
     last_action: np.ndarray
     rest: Intent
+    """The intent of standing in the default pose."""
     motors: list[int]
     """The motor of each of the policy's joints."""
     default_rad: np.ndarray
@@ -42,21 +45,22 @@ TERMS: dict[str, Callable[[Sources], Any]] = {
 
 
 class ProprioceptionHistory:
-    """The first frame fills the whole history."""
+    """The last frames of proprioception. The first frame fills the whole history."""
 
     def __init__(self, description: PolicyDescription) -> None:
         self._description = description
-        self._constants = (
-            Intent.at_rest(description),
-            [MOTOR_JOINTS.index(joint.name) for joint in description.joints],
-            np.array([joint.default_rad for joint in description.joints]),
-        )
+        self._rest = CommandShaper(description).intent
+        self._motors = [MOTOR_JOINTS.index(joint.name) for joint in description.joints]
+        self._default_rad = np.array([joint.default_rad for joint in description.joints])
         self._frames: deque[np.ndarray] = deque(maxlen=description.history_frames)
 
     def add(self, state: RobotState, intent: Intent, last_action: np.ndarray) -> np.ndarray:
-        sources, limit = Sources(state, intent, last_action, *self._constants), self._description.observation_limit
-        frame = np.hstack([TERMS[term.name](sources) * term.scale for term in self._description.frame])
-        self._frames.extend([frame.clip(-limit, limit)] * (1 if self._frames else self._description.history_frames))
+        """Add this step's frame, and return the network's input: all frames in a row, oldest first."""
+        description = self._description
+        sources = Sources(state, intent, last_action, self._rest, self._motors, self._default_rad)
+        frame = np.hstack([TERMS[term.name](sources) * term.scale for term in description.frame])
+        copies = 1 if self._frames else description.history_frames
+        self._frames.extend([frame.clip(-description.observation_limit, description.observation_limit)] * copies)
         return np.concatenate(self._frames)
 
 
@@ -70,6 +74,7 @@ class DepthHistory:
         self.last_was_blank = False
 
     def step(self, read_new: Callable[[], np.ndarray | None]) -> None:
+        """Let one control period pass. If a frame is due, `read_new` gives it, or None if none has come."""
         self.age_steps += 1
         if self._ring and self.age_steps < self._format.period_steps:
             return
@@ -78,14 +83,16 @@ class DepthHistory:
             return
         self.last_was_blank = any(np.count_nonzero(image > 0) < BLANK_SHARE * image.size for image in depth_m)
         if not self.last_was_blank:
-            self._ring.extendleft([self._format.prepare(depth_m)] * (1 if self._ring else self._format.ring_frames))
+            copies = 1 if self._ring else self._format.ring_frames
+            self._ring.extendleft([self._format.prepare(depth_m)] * copies)
             self.age_steps = 0
 
     @property
     def is_empty(self) -> bool:
+        """Whether no usable frame has come yet."""
         return not self._ring
 
     @property
     def frames(self) -> np.ndarray:
-        """[camera, frame, row, column], newest first."""
+        """The network's input, as [camera, frame, row, column] with the newest frame first."""
         return np.stack(list(self._ring)[self._format.delay_frames :], axis=1)

@@ -10,15 +10,15 @@ import numpy as np
 from rpl_sim2sim.errors import InputError
 from rpl_sim2sim.policy.description import PolicyDescription
 from rpl_sim2sim.robot.motors import MOTOR_JOINTS, MotorCommand
-from rpl_sim2sim.robot.state import RobotState
+from rpl_sim2sim.robot.state import FIELD_SIZES, RobotState
 
 FORMAT_VERSION = 1
 MODES = ("idle", "ramping", "running", "damping")
 
 
 def record_type(description: PolicyDescription) -> np.dtype:
-    motors = len(MOTOR_JOINTS)
-    sizes = {**dict(zip(RobotState._fields, (4, 3, motors, motors))), **dict.fromkeys(MotorCommand._fields, motors)}
+    """The layout of one control step. `mode` is an index into MODES."""
+    sizes = {**dict(zip(RobotState._fields, FIELD_SIZES)), **dict.fromkeys(MotorCommand._fields, len(MOTOR_JOINTS))}
     return np.dtype(
         [
             ("time_s", "<f8"),
@@ -31,13 +31,15 @@ def record_type(description: PolicyDescription) -> np.dtype:
     )
 
 
-def load_recording(path: Path) -> tuple[PolicyDescription, np.ndarray]:
+def load_recording(path: str | Path) -> tuple[PolicyDescription, np.ndarray]:
     """The policy's description, and a structured array with a row per step. What was not sent or seen is NaN."""
+    path = Path(path)
     with path.open("rb") as file:
         line = file.readline(1 << 20)
     try:
         header = json.loads(line)
-        version, policy = header["recording_version"], header["policy"]
+        version = header["recording_version"]
+        policy = header["policy"]
     except (ValueError, KeyError, TypeError):
         raise InputError(f"{path}: not a recording made by rpl-sim2sim policy --record") from None
     if version != FORMAT_VERSION:

@@ -1,1 +1,6 @@
-"""The G1: its motors, state and carried loads."""
+"""The G1: its motors, state, remote and carried loads."""
+
+import lazy_loader
+
+# The names in __init__.pyi are imported on first use.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -19,16 +19,19 @@ ROBOT_VARIANT = 5
 
 
 class MotorCommand(NamedTuple):
+    """Each motor applies `kp * (target_rad - angle) - kd * velocity`, in Nm."""
+
     target_rad: np.ndarray
     kp: np.ndarray
     kd: np.ndarray
 
     @classmethod
     def damping(cls) -> MotorCommand:
-        """The joints give way slowly."""
+        """The command without stiffness, under which the joints give way slowly."""
         zeros = np.zeros(len(MOTOR_JOINTS), np.float32)
         return cls(zeros, zeros, zeros + DAMPING_NM_S_RAD)
 
     @property
     def is_stiff(self) -> bool:
+        """Whether any motor pulls towards its target."""
         return bool(self.kp.any())

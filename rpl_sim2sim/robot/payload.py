@@ -10,6 +10,7 @@ EMPTY_MASS_KG = 1e-3
 
 
 def add_payload_bodies(spec: mujoco.MjSpec, mass_per_hand_kg: float = 0.0) -> None:
+    """Add a body to each palm of the G1 in `spec`."""
     for name, site in zip(PAYLOAD_BODIES, PAYLOAD_SITES):
         palm = spec.site(site)
         mass_kg = EMPTY_MASS_KG + mass_per_hand_kg

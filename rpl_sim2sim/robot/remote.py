@@ -26,7 +26,7 @@ class Button(enum.IntFlag):
 
 
 class Remote(NamedTuple):
-    """Sticks run from -1 to 1, rightwards and upwards."""
+    """The buttons that are down, and the sticks. Sticks run from -1 to 1, rightwards and upwards."""
 
     buttons: int = 0
     left_x: float = 0.0

@@ -6,6 +6,7 @@ from typing import Any
 
 
 def down_in_body(w: Any, x: Any, y: Any, z: Any) -> tuple[Any, Any, Any]:
+    """The world's down in the body's frame, as x, y and z."""
     return 2 * (w * y - x * z), -2 * (w * x + y * z), 2 * (x * x + y * y) - 1
 
 

@@ -1,1 +1,6 @@
-"""The simulator process: native MuJoCo standing in for the robot and its cameras."""
+"""Native MuJoCo standing in for the robot and its cameras, and the trials that score a policy in it."""
+
+import lazy_loader
+
+# The names in __init__.pyi are imported on first use.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

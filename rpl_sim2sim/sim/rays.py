@@ -12,6 +12,8 @@ VISIBLE_GROUPS = np.array([1, 1, 0, 0, 0, 0], np.uint8)
 
 
 class Hits(NamedTuple):
+    """What each ray met."""
+
     distance: np.ndarray
     """In lengths of each direction; negative for a miss."""
     geom: np.ndarray
@@ -19,9 +21,10 @@ class Hits(NamedTuple):
 
 
 def pixel_rays(rows: int, columns: int, focal_length_px: float) -> np.ndarray:
-    """[rows * columns, 3] as right, down and forward. Forward is 1, so a distance along one is a depth."""
+    """Each pixel's direction, as [pixel, (right, down, forward)]. Forward is 1, so a distance along one is a depth."""
     row, column = np.mgrid[:rows, :columns].reshape(2, -1)
-    right, down = (column - (columns - 1) / 2) / focal_length_px, (row - (rows - 1) / 2) / focal_length_px
+    right = (column - (columns - 1) / 2) / focal_length_px
+    down = (row - (rows - 1) / 2) / focal_length_px
     return np.stack([right, down, np.ones_like(right)], axis=1)
 
 
@@ -33,6 +36,7 @@ def cast(
     cutoff_m: float,
     with_normals: bool = False,
 ) -> Hits:
+    """Cast [ray, xyz] from one point, ignoring shapes that lie wholly beyond `cutoff_m`."""
     count = len(directions)
     hits = Hits(np.empty(count), np.empty(count, np.int32), np.empty((count if with_normals else 0, 3)))
     normal = hits.normal.ravel() if with_normals else None

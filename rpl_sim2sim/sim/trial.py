@@ -3,107 +3,121 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Callable
 
 import numpy as np
 
-from rpl_sim2sim.control.controller import RAMP_S
-from rpl_sim2sim.course.sections import Stairs
-from rpl_sim2sim.course.steering import FACING_RAD
+from rpl_sim2sim.course.sections import Course, Stairs
+from rpl_sim2sim.errors import InputError
 from rpl_sim2sim.inputs.autopilot import steer
-from rpl_sim2sim.robot.remote import Button, Remote
+from rpl_sim2sim.policy.description import PolicyDescription
+from rpl_sim2sim.robot.remote import Button
 from rpl_sim2sim.sim.conditions import PUSH_INTERVAL_S
-from rpl_sim2sim.sim.robot import SimulatedRobot
+from rpl_sim2sim.sim.gait import GaitMeter, GaitTally
+from rpl_sim2sim.sim.plan import Plan
+from rpl_sim2sim.sim.simulation import BUTTON_S, Simulation
+from rpl_sim2sim.sim.snapshot import Snapshot
 
 START_OFFSET_M = 0.1
 START_YAW_RAD = 0.1
-BUTTON_S = 0.1
-STANDING_S = 0.6
 TIME_ALLOWANCE = 3.0
-"""Times the nominal time: the distance to the goal over the commanded speed."""
+"""The time limit, in multiples of the distance to the goal over the commanded speed."""
+COMPLETED = "completed"
 
 
 @dataclass(frozen=True)
 class Outcome:
+    """How and where a trial ended."""
+
+    trial: int
+    """The trial's number, counting from 1."""
     result: str
     """One of: completed, fell, out of time."""
     section: int
-    """Where the pelvis was at the end, counting from 1."""
+    """The section that the pelvis was over, counting from 1."""
     kind: str
+    """That section's kind."""
     x_m: float
     time_s: float
+    gait: GaitTally | None
+    """None unless the plan asks for it."""
 
 
-class Trial:
-    def __init__(
-        self,
-        robot: SimulatedRobot,
-        direction: str,
-        speed_m_s: float,
-        stop_s: float,
-        after_step: Callable[[], None],
-        measure: Callable[[], None] | None,
-    ) -> None:
-        """`after_step` follows every control step, and `measure` every physics step of the walk itself."""
-        self._measure, self._stop_s = measure, stop_s
-        self._robot, self._direction, self._speed_m_s, self._after_step = robot, direction, speed_m_s, after_step
+def stops_x_m(course: Course, stop_s: float) -> list[float]:
+    """Where a trial stands still: halfway along each flight of stairs. Raises InputError if it is to and cannot."""
+    if not stop_s:
+        return []
+    stairs = [index for index, section in enumerate(course.sections) if isinstance(section, Stairs)]
+    if not stairs:
+        raise InputError("a stop is made on stairs, and this course has none")
+    return [course.middle_x_m(index) for index in stairs]
 
-    def run(self, rng: np.random.Generator) -> Outcome:
-        world, course = self._robot.world, self._robot.world.course
-        x_m, y_m, yaw_rad = rng.uniform(-1, 1, 3) * (START_OFFSET_M, START_OFFSET_M, START_YAW_RAD)
-        start_m, goal_m = course.middle_x_m(0) + x_m, course.middle_x_m(-1)
-        world.hang(start_m, y_m, FACING_RAD[self._direction] + yaw_rad, self._robot.description.joints)
-        self._start_policy()
 
-        started_s = world.data.time
-        world.after_step, pushes = self._measure, 0
-        stairs = [index for index, section in enumerate(course.sections) if isinstance(section, Stairs)]
-        stops_m = [course.middle_x_m(index) for index in stairs if self._stop_s]
-        toggles_s = [0.0]
-        limit_s, result = TIME_ALLOWANCE * (goal_m - start_m) / self._speed_m_s, ""
-        while not result:
-            time_s = world.data.time - started_s
-            if world.has_fallen:
-                result = "fell"
-            elif time_s > limit_s:
-                result = "out of time"
-            elif world.position_m[0] > goal_m:
-                result = "completed"
-            else:
-                if time_s >= (pushes + 1) * PUSH_INTERVAL_S:
-                    world.push(rng.uniform(0, 2 * np.pi))
-                    pushes += 1
-                if stops_m and world.position_m[0] > stops_m[0] and time_s > toggles_s[-1] + 2 * BUTTON_S:
-                    del stops_m[0]
-                    toggles_s += [time_s, time_s + self._stop_s]
-                # R2 switches between standing and walking.
-                toggling = any(0 <= time_s - toggle_s < BUTTON_S for toggle_s in toggles_s[-2:])
-                sticks = steer(course, self._direction, self._speed_m_s, world.position_m, world.yaw_rad)
-                self._step(sticks._replace(buttons=Button.R2 if toggling else Button.NONE))
-        world.after_step = None
-        index = course.section_index(world.position_m[0])
-        return Outcome(result, index + 1, course.sections[index].kind, round(world.position_m[0], 2), round(time_s, 2))
+def trained_speed_m_s(description: PolicyDescription, direction: str) -> float:
+    """The highest speed in `direction` that the policy was trained for, and to which it limits the autopilot."""
+    low, high = description.command_ranges["forward_m_s" if direction in ("forward", "backward") else "leftward_m_s"]
+    return high if direction in ("forward", "left") else -low
 
-    def _start_policy(self) -> None:
-        """Stop whatever is running, press Start until the joints stiffen, and let go of the robot after the ramp."""
-        self._hold(Button.SELECT, BUTTON_S)
-        pressed = False
-        while not self._robot.command.is_stiff:
-            pressed = not pressed
-            for _ in range(self._steps(BUTTON_S)):
-                if not self._robot.command.is_stiff:
-                    self._step(Remote(Button.START if pressed else Button.NONE))
-        self._hold(Button.NONE, RAMP_S - self._robot.description.control_period_s)
-        self._robot.world.release()
-        self._hold(Button.NONE, STANDING_S)
 
-    def _hold(self, buttons: Button, duration_s: float) -> None:
-        for _ in range(self._steps(duration_s)):
-            self._step(Remote(buttons))
+class WalkButton:
+    """Presses R2, which switches between standing and walking: to set off, and around a stop on each flight."""
 
-    def _steps(self, duration_s: float) -> int:
-        return round(duration_s / self._robot.description.control_period_s)
+    def __init__(self, course: Course, stop_s: float) -> None:
+        self._stop_s = stop_s
+        self._stops_x_m = stops_x_m(course, stop_s)
+        self._presses_s = [0.0]
 
-    def _step(self, remote: Remote) -> None:
-        self._robot.advance(remote)
-        self._after_step()
+    def read(self, time_s: float, x_m: float) -> Button:
+        """The buttons that are down `time_s` into the walk, with the pelvis at `x_m`."""
+        is_free = time_s > self._presses_s[-1] + 2 * BUTTON_S
+        if self._stops_x_m and x_m > self._stops_x_m[0] and is_free:
+            del self._stops_x_m[0]
+            self._presses_s = [time_s, time_s + self._stop_s]
+        is_down = any(0 <= time_s - press_s < BUTTON_S for press_s in self._presses_s)
+        return Button.R2 if is_down else Button.NONE
+
+
+def run_trial(simulation: Simulation, plan: Plan, index: int) -> Outcome:
+    """Let the autopilot walk the course once. The walk depends on the seed and `index`, not on earlier trials."""
+    course = simulation.course
+    walk_button = WalkButton(course, plan.stop_s)
+    rng = np.random.default_rng([plan.seed, index])
+    offset = rng.uniform(-1, 1, 3) * (START_OFFSET_M, START_OFFSET_M, START_YAW_RAD)
+    goal_x_m = course.middle_x_m(-1)
+    limit_s = TIME_ALLOWANCE * (goal_x_m - (course.middle_x_m(0) + offset[0])) / plan.speed_m_s
+    meter = GaitMeter(course, simulation.description.joints, simulation.model.opt.timestep) if plan.gait else None
+
+    snapshot = simulation.reset(plan.direction, offset.tolist())
+    started_s = snapshot.time_s
+    time_s = 0.0
+    pushes = 0
+    while not (result := _verdict(snapshot, goal_x_m, is_late=time_s > limit_s)):
+        if time_s >= (pushes + 1) * PUSH_INTERVAL_S:
+            simulation.push(rng.uniform(0, 2 * np.pi))
+            pushes += 1
+        sticks = steer(course, plan.direction, plan.speed_m_s, snapshot.position_m, snapshot.yaw_rad)
+        remote = sticks._replace(buttons=walk_button.read(time_s, snapshot.position_m[0]))
+        snapshot = simulation.step(remote, with_samples=plan.gait)
+        time_s = snapshot.time_s - started_s
+        if meter is not None:
+            meter.add(snapshot)
+
+    x_m = float(snapshot.position_m[0])
+    section = course.section_index(x_m)
+    return Outcome(
+        trial=index + 1,
+        result=result,
+        section=section + 1,
+        kind=course.sections[section].kind,
+        x_m=round(x_m, 2),
+        time_s=round(time_s, 2),
+        gait=None if meter is None else meter.tally,
+    )
+
+
+def _verdict(snapshot: Snapshot, goal_x_m: float, is_late: bool) -> str:
+    """The trial's result, or an empty string while it goes on."""
+    if snapshot.has_fallen:
+        return "fell"
+    if is_late:
+        return "out of time"
+    return COMPLETED if snapshot.position_m[0] > goal_x_m else ""

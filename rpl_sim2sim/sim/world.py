@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections import deque
-from typing import Callable, Sequence
+from typing import Sequence
 
 import mujoco
 import numpy as np
@@ -18,12 +17,15 @@ from rpl_sim2sim.robot.payload import add_payload_bodies
 from rpl_sim2sim.robot.rotations import heading_yx
 from rpl_sim2sim.robot.state import RobotState
 from rpl_sim2sim.sim.conditions import NOMINAL, Conditions
+from rpl_sim2sim.sim.motors import Motors
 
 TIMESTEP_S = 0.002
+COURSE_BODY = 0
+"""The course's boxes belong to MuJoCo's world body."""
 COURSE_DEPTH_M = 1.5
 """From the course's lowest surface down to where its boxes end."""
 HANGING_HEIGHT_M = 0.765
-"""Of the pelvis in the band: the default pose's soles are a centimetre off the ground."""
+"""The pelvis's height in the band, at which the default pose's soles are a centimetre off the ground."""
 FALLEN_HEIGHT_M = 0.35
 FALLEN_GRAVITY_Z = -0.6
 SKY_RGB = (0.87, 0.91, 0.96)
@@ -33,6 +35,7 @@ BAND_DAMPING = np.array([300.0] * 3 + [3.0] * 3)
 
 
 def add_terrain(spec: mujoco.MjSpec, boxes: Sequence[Box], friction: float = Conditions.friction) -> None:
+    """Add `boxes` to the world body of `spec`. Their friction and softness override the robot's."""
     for box in boxes:
         # The softness and the default friction are those of the stock model's foot-floor pairs.
         spec.worldbody.add_geom(
@@ -48,24 +51,28 @@ def add_terrain(spec: mujoco.MjSpec, boxes: Sequence[Box], friction: float = Con
 
 
 class World:
-    def __init__(self, course: Course, conditions: Conditions = NOMINAL) -> None:
-        self.course, self.conditions = course, conditions
-        self.after_step: Callable[[], None] | None = None
+    """The physics alone. `model` and `data` are MuJoCo's."""
+
+    def __init__(self, course: Course, conditions: Conditions = NOMINAL, timestep_s: float = TIMESTEP_S) -> None:
+        self.course = course
+        self.conditions = conditions
         spec = mujoco.MjSpec.from_file(str(G1_MODEL))
         add_payload_bodies(spec, conditions.payload_kg / 2)
         add_terrain(spec, course.boxes(min(course.boundaries_z_m) - COURSE_DEPTH_M), conditions.friction)
         spec.worldbody.add_light(dir=[0.3, 0.4, -1], type=mujoco.mjtLightType.mjLIGHT_DIRECTIONAL, castshadow=False)
         sky = {"type": mujoco.mjtTexture.mjTEXTURE_SKYBOX, "builtin": mujoco.mjtBuiltin.mjBUILTIN_FLAT}
         spec.add_texture(name="sky", rgb1=SKY_RGB, rgb2=SKY_RGB, width=8, height=48, **sky)
-        spec.option.timestep = TIMESTEP_S
+        spec.option.timestep = timestep_s
         spec.option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
         self.model = model = spec.compile()
         self.data = mujoco.MjData(model)
 
         joints = [model.joint(name).id for name in MOTOR_JOINTS]
-        self._qpos_index, self._dof_index = model.jnt_qposadr[joints], model.jnt_dofadr[joints]
-        self._torque_limit_nm = conditions.motor_strength * model.jnt_actfrcrange[joints, 1]
-        self._commands: deque[MotorCommand] = deque(maxlen=1 + round(conditions.action_delay_s / TIMESTEP_S))
+        self._qpos_index = model.jnt_qposadr[joints]
+        self._dof_index = model.jnt_dofadr[joints]
+        self._motors = Motors(model.jnt_actfrcrange[joints, 1], conditions, timestep_s)
+        self.feet = [model.body(f"{side}_ankle_roll_link").id for side in ("left", "right")]
+        """The bodies of the left and the right foot."""
         self._weight_n = -model.opt.gravity[2] * model.body_subtreemass[1]
         names = [model.body(body).name for body in model.geom_bodyid]
         self._must_not_touch = np.array([not any(part in n for part in ("world", "ankle", "knee")) for n in names])
@@ -74,6 +81,7 @@ class World:
     def hang(self, x_m: float, y_m: float, yaw_rad: float, joints: Sequence[Joint]) -> None:
         """Start afresh in the default pose, held by an elastic band until `release`."""
         mujoco.mj_resetData(self.model, self.data)
+        self._motors.reset()
         self._band_pose = np.array([x_m, y_m, HANGING_HEIGHT_M, math.cos(yaw_rad / 2), 0, 0, math.sin(yaw_rad / 2)])
         self.data.qpos[:7] = self._band_pose
         for joint in joints:
@@ -82,6 +90,7 @@ class World:
 
     @property
     def is_hanging(self) -> bool:
+        """Whether the band holds the robot."""
         return self._band_pose is not None
 
     def lift(self, change_m: float) -> float:
@@ -91,49 +100,46 @@ class World:
         return float(self._band_pose[2])
 
     def release(self) -> None:
+        """Take the band away."""
         self._band_pose = None
         self.data.qfrc_applied[:6] = 0
 
     def step(self, command: MotorCommand) -> None:
-        self._commands.append(command)
-        data, command = self.data, self.command
-        error_rad = command.target_rad - data.qpos[self._qpos_index]
-        torque_nm = self.conditions.motor_strength * (command.kp * error_rad - command.kd * data.qvel[self._dof_index])
-        data.qfrc_applied[self._dof_index] = torque_nm.clip(-self._torque_limit_nm, self._torque_limit_nm)
+        """Send `command` to the motors, and make one physics step."""
+        data = self.data
+        torque_nm = self._motors.step(command, data.qpos[self._qpos_index], data.qvel[self._dof_index])
+        data.qfrc_applied[self._dof_index] = torque_nm
         if self._band_pose is not None:
             stretch = np.concatenate([self._band_pose[:3] - data.qpos[:3], np.zeros(3)])
             mujoco.mju_subQuat(stretch[3:], self._band_pose[3:], data.qpos[3:7])
             data.qfrc_applied[:6] = BAND_STIFFNESS * stretch - BAND_DAMPING * data.qvel[:6]
             data.qfrc_applied[2] += self._weight_n
         mujoco.mj_step(self.model, data)
-        if self.after_step:
-            self.after_step()
 
     def push(self, direction_rad: float) -> None:
+        """Change the pelvis's velocity by the conditions' `push_m_s`, in a horizontal direction of the world."""
         self.data.qvel[:2] += self.conditions.push_m_s * np.array([math.cos(direction_rad), math.sin(direction_rad)])
 
     @property
-    def command(self) -> MotorCommand:
-        """The one that the motors follow, after any delay."""
-        return self._commands[0]
-
-    @property
     def torque_shares(self) -> np.ndarray:
-        """Of each motor's limit."""
-        return np.abs(self.data.qfrc_applied[self._dof_index]) / self._torque_limit_nm
+        """Each motor's torque in the last step, as a share of its limit."""
+        return np.abs(self.data.qfrc_applied[self._dof_index]) / self._motors.limit_nm
 
     @property
     def state(self) -> RobotState:
+        """What ideal sensors read, as a copy."""
         qpos, qvel = self.data.qpos, self.data.qvel
         # A free joint's angular velocity is in the body's frame, as a gyro's is.
         return RobotState(qpos[3:7].copy(), qvel[3:6].copy(), qpos[self._qpos_index], qvel[self._dof_index])
 
     @property
     def position_m(self) -> np.ndarray:
+        """The pelvis's position, as a view that later steps change."""
         return self.data.qpos[:3]
 
     @property
     def yaw_rad(self) -> float:
+        """Where the pelvis faces, from +x towards +y."""
         return math.atan2(*heading_yx(*self.data.qpos[3:7]))
 
     @property
@@ -142,5 +148,5 @@ class World:
         x_m, _, z_m = self.position_m
         upright = z_m - self.course.height_m(x_m) > FALLEN_HEIGHT_M and self.state.gravity_b[2] < FALLEN_GRAVITY_Z
         geoms = self.data.contact.geom
-        on_course = geoms[(self.model.geom_bodyid[geoms] == 0).any(axis=1)]
+        on_course = geoms[(self.model.geom_bodyid[geoms] == COURSE_BODY).any(axis=1)]
         return not upright or bool(self._must_not_touch[on_course].any())

@@ -15,7 +15,7 @@ SHARED_MEMORY = Path("/dev/shm")
 LOOPBACK = "lo"
 CHANNELS = 200
 AUTOMATIC_CHANNELS = range(100, CHANNELS)
-"""Those that `demo` and `score` pick from."""
+"""The channels that `demo --drive` and `score --two-process` pick from."""
 
 # The domain is always 0, so a port base of their own is what keeps pairs apart, and away from any robot.
 _LOOPBACK_ONLY = """<CycloneDDS><Domain Id="any">
@@ -27,6 +27,8 @@ _LOOPBACK_ONLY = """<CycloneDDS><Domain Id="any">
 
 @dataclass(frozen=True)
 class Channel:
+    """A numbered channel on loopback, or a real robot's network interface."""
+
     number: int = 0
     interface: str = LOOPBACK
     """Any other is a real robot's, on Unitree's standard ports. It has one channel, whatever the number."""
@@ -47,6 +49,7 @@ class Channel:
 
     @property
     def dds_config(self) -> str | None:
+        """CycloneDDS's settings that keep a simulation on loopback; None on a real interface."""
         return _LOOPBACK_ONLY.format(port_base=self._port_base) if self.interface == LOOPBACK else None
 
     @property
@@ -54,6 +57,7 @@ class Channel:
         return str(self.number) if self.interface == LOOPBACK else self.interface
 
     def path(self, name: str) -> Path:
+        """Where this channel's file or socket of that name lies, in a folder that only this user can enter."""
         folder = SHARED_MEMORY / f"rpl-{os.getuid()}"
         folder.mkdir(mode=0o700, exist_ok=True)
         return folder / f"{self._name}-{name}"

@@ -27,30 +27,36 @@ class FarLink:
         ctypes.pythonapi.Py_IncRef(ctypes.py_object(self._dds))
 
     def read(self) -> tuple[RobotState, Remote]:
-        state, remote = self._dds.read_low_state(), self._dds.read_wireless_controller()
+        """The last messages that arrived, however old; zeros before the first."""
+        state = self._dds.read_low_state()
+        remote = self._dds.read_wireless_controller()
         arrays = _arrays(state.imu.quat, state.imu.omega, state.motor.q, state.motor.dq)
         return RobotState(*arrays), Remote(remote.keys, remote.lx, remote.ly, remote.rx)
 
     def read_variant(self) -> int:
+        """The `mode_machine` of the last state."""
         return int(self._dds.read_low_state().mode_machine)
 
     def write(self, command: MotorCommand) -> None:
-        """From now on the binding repeats this at 500 Hz, until the next."""
+        """Send a command. The binding repeats it at 500 Hz, until the next."""
         check_command(command)
         message = unitree.MotorCommand(len(MOTOR_JOINTS))
         message.q_target, message.kp, message.kd = (field.tolist() for field in command)
         self._dds.write_low_command(message)
 
     def publish(self, state: RobotState, remote: Remote, time_s: float) -> None:
+        """Send what a robot would: its remote and its state."""
         sticks = unitree.WirelessController()
         sticks.keys, sticks.lx, sticks.ly, sticks.rx = remote
         self._dds.publish_wireless_controller(sticks)
         message = unitree.LowState(len(MOTOR_JOINTS))
         message.imu.quat, message.imu.omega, message.motor.q, message.motor.dq = (field.tolist() for field in state)
-        message.tick, message.mode_machine = round(time_s * 1000) % 2**32, ROBOT_VARIANT
+        message.tick = round(time_s * 1000) % 2**32
+        message.mode_machine = ROBOT_VARIANT
         self._dds.publish_low_state(message)
 
     def read_command(self) -> MotorCommand:
+        """The last command that anyone sent; zeros before the first."""
         command = self._dds.read_incoming_command()
         return MotorCommand(*_arrays(command.q_target, command.kp, command.kd))
 

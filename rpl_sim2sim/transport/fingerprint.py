@@ -9,5 +9,5 @@ import numpy as np
 
 
 def fingerprint(*messages: tuple[Any, ...]) -> int:
-    """Equal for a message and for what comes out of DDS at the other end."""
+    """A checksum that is equal for messages and for what comes out of DDS at the other end, in float32."""
     return zlib.crc32(np.hstack([field for message in messages for field in message]).astype(np.float32).tobytes())

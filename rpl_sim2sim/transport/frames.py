@@ -27,6 +27,7 @@ class DepthFrames:
         self._last_read_ns = int(self._stamp_ns)
 
     def write(self, depth_m: np.ndarray) -> None:
+        """Replace the frame with [camera, row, column] in metres."""
         fcntl.flock(self._file, fcntl.LOCK_EX)
         try:
             # Zero marks the frame as incomplete, should this process die here.
@@ -37,7 +38,7 @@ class DepthFrames:
             fcntl.flock(self._file, fcntl.LOCK_UN)
 
     def read_new(self) -> np.ndarray | None:
-        """[camera, row, column] in metres, if a frame has come since the last read. Never waits."""
+        """The frame as [camera, row, column] in metres, or None if none has come since the last read. Never waits."""
         try:
             fcntl.flock(self._file, fcntl.LOCK_SH | fcntl.LOCK_NB)
         except BlockingIOError:
@@ -51,4 +52,5 @@ class DepthFrames:
             fcntl.flock(self._file, fcntl.LOCK_UN)
 
     def close(self) -> None:
+        """Close this side. The frame stays for the other."""
         self._file.close()

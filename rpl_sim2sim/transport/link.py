@@ -15,13 +15,16 @@ LAST_COMMAND_S = 0.05
 
 
 class Link(Protocol):
+    """What the policy process needs of a DDS binding."""
+
     def read(self) -> tuple[RobotState, Remote]:
         """The last messages that arrived, however old; zeros before the first."""
 
-    def write(self, command: MotorCommand) -> None: ...
+    def write(self, command: MotorCommand) -> None:
+        """Send a command, and repeat it until the next."""
 
 
 def check_command(command: MotorCommand) -> None:
-    """The bindings check nothing: one would put whatever lies behind a short list on the wire."""
+    """Raise ValueError unless every motor has finite values. A binding would send what lies behind a short list."""
     if any(np.shape(field) != (len(MOTOR_JOINTS),) for field in command) or not np.isfinite(command).all():
         raise ValueError("a motor command needs a finite value for every motor")

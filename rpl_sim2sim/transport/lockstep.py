@@ -24,12 +24,15 @@ _TURN = struct.Struct("q")
 
 
 class Baton:
+    """The turn, which the sim and the policy hand back and forth."""
+
     def __init__(self, connection: socket.socket) -> None:
         self._connection = connection
         connection.settimeout(RETRY_S)
 
     @classmethod
     def await_policy(cls, channel: Channel, while_waiting: Callable[[], None]) -> Baton:
+        """The sim's end, once a policy has connected."""
         path = channel.path("lockstep")
         path.unlink(missing_ok=True)
         with socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET) as server:
@@ -44,12 +47,14 @@ class Baton:
 
     @classmethod
     def await_sim(cls, channel: Channel) -> Baton:
+        """The policy's end, once a sim is there."""
         connection = socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET)
         while connection.connect_ex(str(channel.path("lockstep"))) != 0:
             time.sleep(RETRY_S)
         return cls(connection)
 
     def give(self, sent: int) -> None:
+        """End this turn. `sent` is the fingerprint of what went over DDS in it, or NO_MESSAGE."""
         try:
             self._connection.send(_TURN.pack(sent))
         except ConnectionError:
@@ -68,10 +73,12 @@ class Baton:
                 return _TURN.unpack(packet)[0] if packet else None
 
     def close(self) -> None:
+        """Leave, which the other process's `take` reports."""
         self._connection.close()
 
 
 def await_delivery(read: Callable[[], Messages], sent: int, channel: Channel) -> Messages:
+    """Poll `read` until it gives the messages whose fingerprint is `sent`."""
     deadline_s = time.monotonic() + DELIVERY_TIMEOUT_S
     while fingerprint(*(messages := read())) != sent:
         if time.monotonic() > deadline_s:

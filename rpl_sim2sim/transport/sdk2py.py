@@ -48,20 +48,25 @@ class Sdk2pyLink:
         threading.Thread(target=self._repeat, daemon=True).start()
 
     def read(self) -> tuple[RobotState, Remote]:
-        newest, remote = self._newest.get("rt/lowstate"), self._newest.get("rt/wirelesscontroller")
+        """The last messages that arrived intact, however old; zeros before the first."""
+        newest = self._newest.get("rt/lowstate")
+        remote = self._newest.get("rt/wirelesscontroller")
         if newest is not None and newest.crc == self._crc.Crc(newest):
             self._state = newest
-        imu, motors = self._state.imu_state, self._state.motor_state[: len(MOTOR_JOINTS)]
+        imu = self._state.imu_state
+        motors = self._state.motor_state[: len(MOTOR_JOINTS)]
         values = (imu.quaternion, imu.gyroscope, [motor.q for motor in motors], [motor.dq for motor in motors])
         state = RobotState(*(np.array(field, np.float32) for field in values))
         return state, Remote() if remote is None else Remote(remote.keys, remote.lx, remote.ly, remote.rx)
 
     def write(self, command: MotorCommand) -> None:
+        """Send a command, and repeat it until the next."""
         check_command(command)
         message = default.unitree_hg_msg_dds__LowCmd_()
         message.mode_machine = self._state.mode_machine
         for motor, values in zip(message.motor_cmd, np.transpose(command).tolist()):
-            motor.mode, (motor.q, motor.kp, motor.kd) = MOTOR_ENABLED, values
+            motor.mode = MOTOR_ENABLED
+            motor.q, motor.kp, motor.kd = values
         message.crc = self._crc.Crc(message)
         with self._sending:
             self._command = message

@@ -15,7 +15,7 @@ LIFETIME_S = 0.5
 
 
 def send_targets(channel: Channel, targets: Mapping[str, float]) -> bool:
-    """Whether a policy process was there to take them. Never waits."""
+    """Send targets, and return whether a policy process was there to take them. Never waits."""
     with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM | socket.SOCK_NONBLOCK) as sender:
         try:
             sender.sendto(json.dumps(targets, allow_nan=False).encode(), str(channel.path("targets")))
@@ -25,6 +25,8 @@ def send_targets(channel: Channel, targets: Mapping[str, float]) -> bool:
 
 
 class TargetInbox:
+    """The policy's end. Targets stay in force for LIFETIME_S."""
+
     def __init__(self, channel: Channel) -> None:
         channel.path("targets").unlink(missing_ok=True)
         self._socket = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM | socket.SOCK_NONBLOCK)
@@ -47,7 +49,9 @@ class TargetInbox:
         with suppress(ValueError, TypeError, AttributeError, OverflowError):
             targets = {name: float(value) for name, value in json.loads(packet).items()}
             if all(map(math.isfinite, targets.values())):
-                self._newest, self._received_s = targets, time.monotonic()
+                self._newest = targets
+                self._received_s = time.monotonic()
 
     def close(self) -> None:
+        """Stop listening, which senders then notice."""
         self._socket.close()

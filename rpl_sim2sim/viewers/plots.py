@@ -20,14 +20,17 @@ LABELLED_SECTIONS = 40
 
 
 def draw_course(course: Course, path: Path) -> None:
-    length_m, base_z_m = course.boundaries_x_m[-1], min(course.boundaries_z_m) - 0.4
+    """Write a PNG of the course from the side and from above."""
+    length_m = course.boundaries_x_m[-1]
+    base_z_m = min(course.boundaries_z_m) - 0.4
     figure = Figure(figsize=(float(np.clip(length_m * 0.7, 8, 40)), 5), layout="constrained")
     side = figure.add_subplot(2, 1, 1, ylabel="z (m)", aspect="equal")
     top = figure.add_subplot(2, 1, 2, xlabel="x (m)", ylabel="y (m)", aspect="equal", sharex=side)
     square = np.array([[-1, 1, 1, -1], [-1, -1, 1, 1]])
     for (x_m, y_m, z_m), (half_x_m, half_y_m, half_z_m), (w, _, y, _) in course.boxes(base_z_m):
         # A course's boxes are turned about y at most.
-        cos, sin = w * w - y * y, 2 * w * y
+        cos = w * w - y * y
+        sin = 2 * w * y
         outline_m = [[cos, sin], [-sin, cos]] @ (square * [[half_x_m], [half_z_m]]) + [[x_m], [z_m]]
         side.fill(*outline_m, **WOOD)
         top.fill(outline_m[0, [3, 2, 2, 3]], y_m + half_y_m * square[1], **WOOD)
@@ -39,6 +42,7 @@ def draw_course(course: Course, path: Path) -> None:
 
 
 def draw_recording(recording: Path, path: Path) -> None:
+    """Write a PNG of a recording's modes, commands, tilt, some joints and some depth frames."""
     description, steps = load_recording(recording)
     figure = Figure(figsize=(12, 11), layout="constrained")
     mode = figure.add_subplot(5, 1, 1)
@@ -60,7 +64,8 @@ def draw_recording(recording: Path, path: Path) -> None:
     joints.set_xlabel("time (s)")
 
     picked = np.linspace(0, len(steps) - 1, DEPTH_SAMPLES).astype(int)
-    depth, (rows, columns) = figure.add_subplot(5, 1, 5), description.depth.input_size
+    depth = figure.add_subplot(5, 1, 5)
+    rows, columns = description.depth.input_size
     depth.imshow(
         np.hstack([np.vstack(frame) for frame in steps["depth"][picked]]).astype(float),
         cmap="gray_r",

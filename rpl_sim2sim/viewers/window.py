@@ -2,62 +2,78 @@
 
 from __future__ import annotations
 
+import copy
 import time
-from typing import Callable
+from collections import deque
 
 import mujoco
 import mujoco.viewer
 import numpy as np
 
-from rpl_sim2sim.policy.depth import DepthFormat
-from rpl_sim2sim.sim.cameras import depth_picture
-from rpl_sim2sim.sim.world import World
+from rpl_sim2sim.policy.description import PolicyDescription
+from rpl_sim2sim.sim.snapshot import Snapshot
+from rpl_sim2sim.viewers.depth_picture import depth_picture
 
 CLOSING_S = 0.5
 MARGIN_PX = 8
+INSET_SIZE = (600, 256)
 
 
-class Viewer:
-    def __init__(self, world: World, depth_format: DepthFormat, on_key: Callable[[str], None]) -> None:
-        """`on_key` is called from the window's thread."""
-        self._format = depth_format
-        # The window gets a copy, so that nothing done in it can change the physics.
-        self._world, self._data = world, mujoco.MjData(world.model)
+class Window:
+    """Shows snapshots of a simulation of `model`. Nothing that is done in it can change the physics."""
+
+    def __init__(self, model: mujoco.MjModel, description: PolicyDescription) -> None:
+        # The window's own controls can edit the model, so it gets a copy.
+        self._model = copy.copy(model)
+        self._data = mujoco.MjData(self._model)
+        self._format = description.depth
+        self._keys: deque[str] = deque(maxlen=16)
         self._window = mujoco.viewer.launch_passive(
-            world.model,
+            self._model,
             self._data,
-            key_callback=lambda code: on_key(chr(code)),
+            key_callback=lambda code: self._keys.append(chr(code)),
             show_left_ui=False,
             show_right_ui=False,
         )
         camera = self._window.cam
-        camera.type, camera.trackbodyid = mujoco.mjtCamera.mjCAMERA_TRACKING, world.model.body("pelvis").id
-        camera.distance, camera.azimuth, camera.elevation = 3.2, 110.0, -18.0
+        camera.type = mujoco.mjtCamera.mjCAMERA_TRACKING
+        camera.trackbodyid = model.body("pelvis").id
+        camera.distance = 3.2
+        camera.azimuth = 110.0
+        camera.elevation = -18.0
         # Any text also turns the depth test off, without which the course would be drawn over the pictures.
         self._window.set_texts((None, mujoco.mjtGridPos.mjGRID_TOPLEFT, "Below: what the depth cameras see", None))
         self._shown_m: np.ndarray | None = None
 
-    def show(self, depth_m: np.ndarray) -> None:
-        """To be called at every control step. Closing the window stops the run."""
+    def show(self, snapshot: Snapshot) -> None:
+        """Draw a snapshot. Once the window has been closed this raises KeyboardInterrupt, as Ctrl-C would."""
         if not self._window.is_running():
             raise KeyboardInterrupt
-        self._data.qpos[:] = self._world.data.qpos
-        mujoco.mj_kinematics(self._world.model, self._data)
-        mujoco.mj_comPos(self._world.model, self._data)
-        self._draw_band()
-        if depth_m is not self._shown_m:
-            self._shown_m, picture = depth_m, depth_picture(depth_m, self._format)
+        self._data.qpos[:] = snapshot.qpos
+        mujoco.mj_kinematics(self._model, self._data)
+        mujoco.mj_comPos(self._model, self._data)
+        self._draw_band(snapshot.is_hanging)
+        if snapshot.depth_m is not self._shown_m:
+            self._shown_m = snapshot.depth_m
+            picture = depth_picture(snapshot.depth_m, self._format, INSET_SIZE)
             self._window.set_images((mujoco.MjrRect(MARGIN_PX, MARGIN_PX, *picture.shape[1::-1]), picture))
         self._window.sync()
 
-    def _draw_band(self) -> None:
-        scene, top_m = self._window.user_scn, self._data.body("torso_link").xpos + np.array([0, 0, 0.45])
-        scene.ngeom = int(self._world.is_hanging)
-        capsule, red = mujoco.mjtGeom.mjGEOM_CAPSULE, np.array([0.8, 0.2, 0.2, 1], np.float32)
+    def keys(self) -> list[str]:
+        """The keys pressed in the window since the last call."""
+        return [self._keys.popleft() for _ in range(len(self._keys))]
+
+    def _draw_band(self, is_hanging: bool) -> None:
+        scene = self._window.user_scn
+        scene.ngeom = int(is_hanging)
+        top_m = self._data.body("torso_link").xpos + np.array([0, 0, 0.45])
+        capsule = mujoco.mjtGeom.mjGEOM_CAPSULE
+        red = np.array([0.8, 0.2, 0.2, 1], np.float32)
         mujoco.mjv_initGeom(scene.geoms[0], capsule, np.zeros(3), np.zeros(3), np.eye(3).ravel(), red)
         mujoco.mjv_connector(scene.geoms[0], capsule, 0.008, top_m, top_m + np.array([0, 0, 2.0]))
 
     def close(self) -> None:
+        """Close the window, and wait for its thread."""
         self._window.close()
         # The window's thread crashes if the interpreter exits while it is still shutting down.
         time.sleep(CLOSING_S)

@@ -1,0 +1,10 @@
+from .errors import DepthError as DepthError
+from .errors import InputError as InputError
+from .errors import OutputError as OutputError
+from .policy.command import Command as Command
+from .policy.runner import Policy as Policy
+from .robot.motors import MotorCommand as MotorCommand
+from .robot.state import RobotState as RobotState
+from .sim.conditions import Conditions as Conditions
+from .sim.session import Session as Session
+from .sim.snapshot import Snapshot as Snapshot

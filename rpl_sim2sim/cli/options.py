@@ -1,0 +1,268 @@
+"""The options of each command, as tyro reads them. Groups only arrange the help: their flags have no prefix.
+
+This imports nothing heavy, so that help and refusals are quick.
+"""
+
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any, Callable, Dict, Literal, Optional, Tuple
+
+from typing_extensions import Annotated
+from tyro.conf import Positional, arg
+
+from rpl_sim2sim.errors import InputError, require_within
+from rpl_sim2sim.sim.conditions import CONDITION_LIMITS, NOMINAL, Conditions
+from rpl_sim2sim.sim.plan import PLAN_LIMITS, STOP_LIMITS_S, Plan
+from rpl_sim2sim.transport.channel import CHANNELS, LOOPBACK, Channel
+
+CONDITION_OF_OPTION = {
+    "payload": "payload_kg",
+    "friction": "friction",
+    "action_delay": "action_delay_s",
+    "motor_strength": "motor_strength",
+    "camera_error": "camera_error_deg",
+}
+PLAN_FIELD_OF_OPTION = {"speed": "speed_m_s", "trials": "trials", "seed": "seed"}
+
+NameOrFile = Annotated[str, arg(metavar="NAME_OR_FILE")]
+Seconds = Annotated[float, arg(metavar="S")]
+Speed = Annotated[float, arg(metavar="M_S")]
+OptionalFile = Annotated[Optional[Path], arg(metavar="FILE", help_behavior_hint="")]
+
+
+def _flag(option: str) -> str:
+    return "--" + option.replace("_", "-")
+
+
+def _numbered_channel(number: int, interface: str = LOOPBACK) -> Channel:
+    require_within("--channel", number, 0, CHANNELS - 1)
+    return Channel(number, interface)
+
+
+@dataclass(frozen=True)
+class WorldOptions:
+    """The course and the simulated robot."""
+
+    course: NameOrFile = "gentle"
+    """gentle, paper or a TOML file."""
+    direction: Literal["forward", "backward", "left", "right"] = "forward"
+    """The way in which the robot walks along the course."""
+    payload: Annotated[float, arg(metavar="KG")] = NOMINAL.payload_kg
+    """Mass, split between the hands."""
+    friction: Annotated[float, arg(metavar="MU")] = NOMINAL.friction
+    """The course's coefficient of friction."""
+    action_delay: Seconds = NOMINAL.action_delay_s
+    """How long a command takes to reach the motors."""
+    motor_strength: Annotated[float, arg(metavar="SHARE")] = NOMINAL.motor_strength
+    """Scales torques and their limits."""
+    camera_error: Annotated[float, arg(metavar="DEG")] = NOMINAL.camera_error_deg
+    """Pitches the cameras further down."""
+    blind: bool = False
+    """Feed the policy a constant depth image."""
+
+    def conditions(self, push_m_s: float = 0.0, depth_delay_s: float = 0.0) -> Conditions:
+        """These options, checked, together with those of other groups that they bear on."""
+        for option, name in CONDITION_OF_OPTION.items():
+            require_within(_flag(option), getattr(self, option), *CONDITION_LIMITS[name])
+        require_within("--push", push_m_s, *CONDITION_LIMITS["push_m_s"])
+        for flag, value in (("--camera-error", self.camera_error), ("--depth-delay", depth_delay_s)):
+            if self.blind and value:
+                raise InputError(f"{flag} would do nothing with --blind")
+        values = {name: getattr(self, option) for option, name in CONDITION_OF_OPTION.items()}
+        return Conditions(**values, push_m_s=push_m_s, blind=self.blind)
+
+
+@dataclass(frozen=True)
+class TrialOptions:
+    """The autopilot's trials."""
+
+    speed: Speed = Plan.speed_m_s
+    """Along the course."""
+    stop: Seconds = Plan.stop_s
+    """Stand this long halfway along each flight of stairs."""
+    push: Speed = NOMINAL.push_m_s
+    """A shove in a random direction, every 3 s."""
+    trials: int = 1
+    """How many to make."""
+    seed: int = Plan.seed
+    """Seeds the starting poses and the shoves."""
+    gait: bool = False
+    """Also measure clearance, foot force and time at limits."""
+    json: bool = False
+    """Print the result as one JSON object."""
+
+    def plan(self, direction: str) -> Plan:
+        """These options, checked."""
+        for option, name in PLAN_FIELD_OF_OPTION.items():
+            require_within(_flag(option), getattr(self, option), *PLAN_LIMITS[name])
+        if self.stop:
+            require_within("--stop", self.stop, *STOP_LIMITS_S)
+        return Plan(direction, self.speed, self.stop, self.trials, self.seed, self.gait)
+
+    def refuse_any(self) -> None:
+        """Raise InputError if any of these options is set, for a command that will make no trials."""
+        for field in fields(self):
+            if getattr(self, field.name) != field.default:
+                raise InputError(
+                    f"{_flag(field.name)} is for the autopilot's trials, and would do nothing while you drive"
+                )
+
+
+@dataclass(frozen=True)
+class ViewOptions:
+    """Watching the run."""
+
+    headless: bool = False
+    """Open no window, even with a display."""
+    video: OptionalFile = None
+    """Film the run as .mp4 or .gif."""
+
+
+@dataclass(frozen=True)
+class LinkOptions:
+    """Where the robot or the simulator is."""
+
+    channel: int = 0
+    """A simulator's channel on loopback."""
+    interface: Annotated[str, arg(metavar="NAME")] = LOOPBACK
+    """A REAL robot's network interface, such as eth0."""
+
+    def open(self) -> Channel:
+        """These options, checked."""
+        if self.channel and self.interface != LOOPBACK:
+            raise InputError("--channel is for the simulator, and cannot go with --interface")
+        return _numbered_channel(self.channel, self.interface)
+
+
+@dataclass(frozen=True)
+class WithPolicy:
+    """The options of every command that opens a policy."""
+
+    policy: NameOrFile = "fast"
+    """fast, omni (four cameras, any direction) or an ONNX file."""
+
+
+@dataclass(frozen=True)
+class RunsPolicy(WithPolicy):
+    """The options of every command that runs a policy."""
+
+    depth_delay: Seconds = 0.0
+    """Added to the trained delay, in whole frames. A negative one makes up for a slow camera."""
+
+
+@dataclass(frozen=True)
+class Demo(RunsPolicy):
+    """Let the autopilot walk a course, or drive yourself."""
+
+    drive: bool = False
+    """Drive with a pad, the keyboard or teleoperation, instead of the autopilot."""
+    channel: Annotated[Optional[int], arg(metavar="INT", help_behavior_hint="(default: a free one from 100)")] = None
+    """The channel on which --drive listens for teleoperation."""
+    record: OptionalFile = None
+    """Save state, commands and depth, for `plot`."""
+    world: WorldOptions = WorldOptions()
+    trial: TrialOptions = TrialOptions()
+    view: ViewOptions = ViewOptions()
+
+    def teleoperation_channel(self) -> Optional[Channel]:
+        """The channel that was asked for, if any."""
+        return None if self.channel is None else _numbered_channel(self.channel)
+
+
+@dataclass(frozen=True)
+class Score(RunsPolicy):
+    """Count how many trials of a course the policy completes."""
+
+    jobs: Annotated[Optional[int], arg(metavar="INT", help_behavior_hint="(default: one per core)")] = None
+    """How many trials run at once. The result is the same for any number."""
+    two_process: bool = False
+    """Run the policy in a process of its own, over DDS and shared memory."""
+    failure_videos: Annotated[Optional[Path], arg(metavar="FOLDER", help_behavior_hint="")] = None
+    """Film the last 4 s of each failed trial."""
+    world: WorldOptions = WorldOptions()
+    trial: TrialOptions = TrialOptions(trials=Plan.trials)
+
+
+@dataclass(frozen=True)
+class Sim(WithPolicy):
+    """Run the simulator, for a policy process started separately."""
+
+    channel: int = 0
+    """The channel on loopback."""
+    lockstep: bool = False
+    """Take turns instead of keeping real time. Give it to the policy too."""
+    autopilot: bool = False
+    """Run trials instead of being driven."""
+    world: WorldOptions = WorldOptions()
+    trial: TrialOptions = TrialOptions()
+    view: ViewOptions = ViewOptions()
+
+
+@dataclass(frozen=True)
+class RunPolicy(RunsPolicy):
+    """Run the policy, for a simulator or a robot."""
+
+    transport: Literal["far", "sdk2py"] = "far"
+    """The DDS binding."""
+    lockstep: bool = False
+    """Take turns instead of keeping real time. Give it to the simulator too."""
+    unattended: bool = False
+    """Obey only the remote on DDS, and print nothing."""
+    record: OptionalFile = None
+    """Save state, commands and depth, for `plot`."""
+    link: LinkOptions = LinkOptions()
+
+
+@dataclass(frozen=True)
+class Cameras(WithPolicy):
+    """Publish real cameras' depth for the policy."""
+
+    sources: Annotated[Positional[Tuple[str, ...]], arg(metavar="CAMERA=KIND:WHICH", help_behavior_hint="")] = ()
+    """One for each of the policy's cameras, such as front=zed:12345678."""
+    link: LinkOptions = LinkOptions()
+
+
+@dataclass(frozen=True)
+class Check(WithPolicy):
+    """Verify link, rates, robot variant and cameras, without moving anything."""
+
+    link: LinkOptions = LinkOptions()
+
+
+@dataclass(frozen=True)
+class Drawing:
+    """The options of the commands that draw a file."""
+
+    file: Positional[NameOrFile]
+    """What to draw."""
+    output: Annotated[Optional[Path], arg(metavar="PNG", help_behavior_hint="(default: its name with .png)")] = None
+    """The picture to write."""
+
+    def picture_path(self) -> Path:
+        """Where the picture goes. It can never be the file that is drawn."""
+        output = self.output or Path(f"{Path(self.file).stem}.png")
+        if output.suffix.lower() != ".png" or output.resolve() == Path(self.file).resolve():
+            raise InputError(f"{output}: the picture needs a name of its own that ends in .png")
+        return output
+
+
+@dataclass(frozen=True)
+class DrawCourse(Drawing):
+    """Draw a course to a PNG."""
+
+
+@dataclass(frozen=True)
+class Plot(Drawing):
+    """Draw a recording to a PNG."""
+
+
+COMMANDS: Dict[str, Callable[..., Any]] = {
+    "demo": Demo,
+    "score": Score,
+    "sim": Sim,
+    "policy": RunPolicy,
+    "cameras": Cameras,
+    "check": Check,
+    "course": DrawCourse,
+    "plot": Plot,
+}

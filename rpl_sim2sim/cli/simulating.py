@@ -1,0 +1,144 @@
+"""The commands that run MuJoCo: each puts a simulation, its viewers, and the autopilot or a driver together."""
+
+from __future__ import annotations
+
+import os
+import shlex
+from contextlib import ExitStack, closing, nullcontext
+from functools import partial
+from typing import TYPE_CHECKING
+
+from rpl_sim2sim.cli.driving import drive_session, hold_for_driving
+from rpl_sim2sim.cli.options import Demo, LinkOptions, Score, Sim, ViewOptions
+from rpl_sim2sim.cli.trials import Trials
+from rpl_sim2sim.cli.voice import voice
+from rpl_sim2sim.course.file import load_course
+from rpl_sim2sim.course.sections import Course
+from rpl_sim2sim.errors import InputError, require_within
+from rpl_sim2sim.policy.runner import Policy
+from rpl_sim2sim.sim.conditions import Conditions
+from rpl_sim2sim.sim.linked import LockstepSimulation, RealTimeSimulation
+from rpl_sim2sim.sim.session import Session
+from rpl_sim2sim.sim.simulation import Simulation
+from rpl_sim2sim.sim.two_process import open_two_process
+from rpl_sim2sim.sim.workers import usable_cores
+from rpl_sim2sim.transport.timing import Pacer
+from rpl_sim2sim.viewers.video import Video, film_failure, require_video_path
+
+if TYPE_CHECKING:
+    from rpl_sim2sim.viewers.window import Window
+
+
+def run_score(options: Score) -> None:
+    """Run trials on several cores, with nothing to watch."""
+    jobs = usable_cores() if options.jobs is None else options.jobs
+    require_within("--jobs", jobs, 1)
+    conditions = options.world.conditions(options.trial.push, options.depth_delay)
+    course = load_course(options.world.course)
+    trials = Trials(options.world, options.trial, Policy(options.policy, options.depth_delay), course)
+    on_failure = None
+    if options.failure_videos is not None:
+        options.failure_videos.mkdir(parents=True, exist_ok=True)
+        on_failure = partial(film_failure, options.failure_videos, trials.plan)
+    opener = open_two_process if options.two_process else _open_session
+    open_simulation = partial(opener, options.policy, course, conditions, options.depth_delay)
+    trials.run(open_simulation, conditions, jobs, on_failure)
+
+
+def _open_session(policy: str, course: Course, conditions: Conditions, depth_delay_s: float) -> Session:
+    return Session(Policy(policy, depth_delay_s), course, conditions)
+
+
+def run_demo(options: Demo) -> None:
+    """Run a session in this process, for the autopilot or a driver."""
+    if options.drive:
+        options.trial.refuse_any()
+        if not _wants_window(options.view):
+            raise InputError("--drive needs the window, and so a display")
+    elif options.channel is not None:
+        raise InputError("--channel is for teleoperation, which needs --drive")
+    channel = options.teleoperation_channel()
+    conditions = options.world.conditions(options.trial.push, options.depth_delay)
+    course = load_course(options.world.course)
+    policy = Policy(options.policy, options.depth_delay)
+    trials = None if options.drive else Trials(options.world, options.trial, policy, course)
+    if options.view.video is not None:
+        require_video_path(options.view.video)
+
+    with ExitStack() as stack:
+        say = voice("policy") if options.drive else lambda _: None
+        session = stack.enter_context(Session(policy, course, conditions, options.record, say))
+        window = _attach_viewers(session, options.view, stack)
+        if window is not None:
+            _keep_to_real_time(session)
+        if trials is not None:
+            trials.run(lambda: nullcontext(session), conditions)
+        elif window is not None:
+            drive_session(session, options.world.direction, window, channel)
+
+
+def run_sim(options: Sim) -> None:
+    """Be the robot on a channel, for a policy process that is started separately."""
+    if not options.autopilot:
+        options.trial.refuse_any()
+    if options.view.video is not None:
+        if not options.lockstep:
+            raise InputError("--video is too slow for real time; add --lockstep")
+        require_video_path(options.view.video)
+    channel = LinkOptions(options.channel).open()
+    conditions = options.world.conditions(options.trial.push)
+    course = load_course(options.world.course)
+    policy = Policy(options.policy)
+    trials = Trials(options.world, options.trial, policy, course) if options.autopilot else None
+
+    with ExitStack() as stack:
+        stack.enter_context(channel.claim("sim"))
+        say = voice("sim")
+        say(f"on {channel}, for: {_policy_command(options)}")
+        simulation: Simulation
+        if options.lockstep:
+            simulation = stack.enter_context(LockstepSimulation(policy.description, course, conditions, channel))
+            simulation.await_policy()
+        else:
+            simulation = stack.enter_context(RealTimeSimulation(policy.description, course, conditions, channel, say))
+        window = _attach_viewers(simulation, options.view, stack)
+        if options.lockstep and (window is not None or trials is None):
+            _keep_to_real_time(simulation)
+        if trials is not None:
+            trials.run(lambda: nullcontext(simulation), conditions)
+        else:
+            hold_for_driving(simulation, options.world.direction, window)
+
+
+def _policy_command(options: Sim) -> str:
+    """The command line of a policy process that fits this sim."""
+    words = ["rpl-sim2sim", "policy", "--channel", str(options.channel)]
+    if options.lockstep:
+        words.append("--lockstep")
+    if options.policy != Sim.policy:
+        words += ["--policy", options.policy]
+    return shlex.join(words)
+
+
+def _wants_window(view: ViewOptions) -> bool:
+    return not view.headless and bool(os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"))
+
+
+def _attach_viewers(simulation: Simulation, view: ViewOptions, stack: ExitStack) -> Window | None:
+    """Let the video and the window watch, as far as they are wanted. `stack` closes them."""
+    if view.video is not None:
+        video = stack.enter_context(closing(Video(view.video, simulation.model, simulation.description)))
+        simulation.watchers.append(video.show)
+    if not _wants_window(view):
+        return None
+    # Importing the window loads GL, which a run without one must not need.
+    from rpl_sim2sim.viewers.window import Window
+
+    window = stack.enter_context(closing(Window(simulation.model, simulation.description)))
+    simulation.watchers.append(window.show)
+    return window
+
+
+def _keep_to_real_time(simulation: Simulation) -> None:
+    pacer = Pacer(simulation.description.control_period_s)
+    simulation.watchers.append(lambda _: pacer.wait())

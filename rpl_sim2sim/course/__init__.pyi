@@ -1,0 +1,11 @@
+from .boxes import Box as Box
+from .boxes import block as block
+from .boxes import plate as plate
+from .file import load_course as load_course
+from .file import shipped_courses as shipped_courses
+from .sections import Course as Course
+from .sections import Flat as Flat
+from .sections import Section as Section
+from .sections import Slope as Slope
+from .sections import Stairs as Stairs
+from .sections import Stones as Stones

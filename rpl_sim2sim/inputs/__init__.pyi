@@ -1,0 +1,5 @@
+from .autopilot import steer as steer
+from .controls import Controls as Controls
+from .operator import Input as Input
+from .operator import Operator as Operator
+from .operator import sticks_for as sticks_for

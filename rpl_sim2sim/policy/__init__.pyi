@@ -1,0 +1,9 @@
+from .command import Command as Command
+from .command import Intent as Intent
+from .depth import Camera as Camera
+from .depth import DepthFormat as DepthFormat
+from .description import Joint as Joint
+from .description import PolicyDescription as PolicyDescription
+from .network import Network as Network
+from .recording import load_recording as load_recording
+from .runner import Policy as Policy

@@ -1,0 +1,9 @@
+from .conditions import Conditions as Conditions
+from .plan import Plan as Plan
+from .scoring import score as score
+from .session import Session as Session
+from .simulation import Simulation as Simulation
+from .snapshot import PhysicsSample as PhysicsSample
+from .snapshot import Snapshot as Snapshot
+from .trial import Outcome as Outcome
+from .trial import run_trial as run_trial

@@ -1,0 +1,67 @@
+"""What a simulation returns from each step. Later steps never change it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from rpl_sim2sim.control.controller import Mode
+from rpl_sim2sim.policy.command import Intent
+from rpl_sim2sim.robot.motors import MotorCommand
+from rpl_sim2sim.robot.state import RobotState
+
+
+class PhysicsSample(NamedTuple):
+    """Contacts and loads after one physics step. Pairs are left foot, right foot."""
+
+    time_s: float
+    feet_down: tuple[bool, ...]
+    """Whether each foot touches the course."""
+    foot_force_n: np.ndarray
+    """The size of the contact force on each foot."""
+    feet_m: np.ndarray
+    """Each ankle's position in the world, as [foot, xyz]."""
+    soles_z_m: np.ndarray
+    """The world height of the lowest point of each sole's middle."""
+    torque_shares: np.ndarray
+    """Each motor's torque as a share of its limit."""
+    joint_velocity_rad_s: np.ndarray
+    stumbling: bool
+    """Something touches a face of the course that is steeper than 60 degrees."""
+    self_colliding: bool
+    """Two of the robot's shapes touch."""
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    """The simulation at the end of a control step."""
+
+    time_s: float
+    """Simulated time since the robot was last hung at the start."""
+    state: RobotState
+    """What the robot's IMU and encoders read."""
+    position_m: np.ndarray
+    """The pelvis's position in the world. The course runs along x, and z is up."""
+    velocity_m_s: np.ndarray
+    """The pelvis's velocity in the world."""
+    yaw_rad: float
+    feet_m: np.ndarray
+    """Each ankle's position in the world, as [foot, xyz] with the left foot first."""
+    qpos: np.ndarray
+    """MuJoCo's whole pose, for drawing."""
+    has_fallen: bool
+    """By the scoring rule."""
+    is_hanging: bool
+    """The elastic band holds the robot."""
+    depth_m: np.ndarray
+    """The newest frame, as [camera, row, column]. It is read-only, since the snapshots until the next share it."""
+    motor_command: MotorCommand
+    """What the motors were sent in this step."""
+    samples: tuple[PhysicsSample, ...] = ()
+    """One per physics step, if the step was asked for them."""
+    mode: Mode | None = None
+    """What the controller is doing; None if it runs in another process."""
+    intent: Intent | None = None
+    """The command as the network was told it; None if the controller runs in another process."""
