@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import time
 
 import numpy as np
 
@@ -51,3 +52,17 @@ def read_until(stream, text):
 
 def quat_wxyz(rotation):
     return np.roll(rotation.as_quat(), 1, axis=-1)
+
+
+def flat_course(*lengths_m):
+    """The text of a course of flat sections."""
+    sections = ", ".join(f'{{kind="flat", length={length_m}}}' for length_m in lengths_m)
+    return f"width = 2\nsection = [{sections}]"
+
+
+def next_frame(frames):
+    """Waits for a frame of a `DepthFrames`."""
+    deadline_s = time.monotonic() + 30
+    while (frame := frames.read_new()) is None:
+        assert time.monotonic() < deadline_s
+    return frame

@@ -6,14 +6,18 @@ import sys
 from pathlib import Path
 
 import pytest
+from support import flat_course
 
 ROOT = Path(__file__).parents[1]
-FLAT_COURSE = 'width = 2\nsection = [{kind="flat", length=1}, {kind="flat", length=1}]'
 pytestmark = pytest.mark.skipif(not (ROOT / ".git").exists(), reason="needs a git checkout")
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_an_install_demos_without_torch_and_trains_with_the_extra(source, tmp_path, monkeypatch):
+def installed_files(packages):
+    paths = (path for path in packages.glob("rpl_*/**/*") if path.is_file() and "__pycache__" not in path.parts)
+    return {path: path.read_bytes() for path in paths}
+
+
+def test_an_install_demos_without_torch_and_trains_with_the_extra(tmp_path, monkeypatch):
     for variable in ("PYTHONPATH", "DISPLAY", "WAYLAND_DISPLAY"):
         monkeypatch.delenv(variable, raising=False)
 
@@ -23,22 +27,27 @@ def test_an_install_demos_without_torch_and_trains_with_the_extra(source, tmp_pa
         return result.stdout + result.stderr
 
     call("git", "clone", "--recurse-submodules", ROOT, "clone")
-    call(sys.executable, "-m", "venv", "venv")
-    tools, url = tmp_path / "venv" / "bin", f"git+file://localhost{tmp_path / 'clone'}"
-    if source == "wheel":
-        call(tools / "pip", "wheel", "--no-deps", "./clone")
-        url = next(tmp_path.glob("rpl-*.whl")).as_uri()
-    call(tools / "pip", "install", "--no-compile", f"rpl @ {url}")
+    call(sys.executable, "-m", "venv", "--without-pip", "venv")
+    tools = tmp_path / "venv" / "bin"
+    (packages,) = tmp_path.glob("venv/lib/*/site-packages")
+    pip = (sys.executable, "-m", "pip", "--python", tools / "python")
+
+    call(sys.executable, "-m", "pip", "wheel", "--no-deps", "./clone")
+    call(*pip, "install", "--no-compile", next(tmp_path.glob("rpl-*.whl")), "pytest")
+    from_wheel = installed_files(packages)
     assert "No module named 'torch'" in call(tools / "python", "-c", "import torch", status=1)
-    (tmp_path / "flat.toml").write_text(FLAT_COURSE)
+    (tmp_path / "flat.toml").write_text(flat_course(1, 1))
     assert "Completed 1 of 1" in call(tools / "rpl-sim2sim", "demo", "--headless", "--course", "flat.toml")
     assert "pip install '.[train]'" in call(tools / "rpl-train", "all", status=2)
+    # Every deployment test is collected, which imports it, and those of the released files are run.
+    assert " passed" in call(tools / "pytest", "clone/tests/sim2sim", "-k", "released")
 
     # Pip finds the extra's gigabytes among this interpreter's packages, and so does not fetch them again.
-    (packages,) = tmp_path.glob("venv/lib/*/site-packages")
-    call(tools / "pip", "uninstall", "--yes", "numpy", "contourpy", "matplotlib", "onnxruntime", "protobuf")
+    call(*pip, "uninstall", "--yes", "rpl", "numpy", "contourpy", "matplotlib", "onnxruntime", "protobuf")
     (packages / "borrowed.pth").write_text("\n".join(site.getsitepackages()))
-    call(tools / "pip", "install", "--no-compile", f"rpl[train] @ {url}")
+    call(*pip, "install", "--no-compile", f"rpl[train] @ git+file://localhost{tmp_path / 'clone'}")
+    # So what was shown of either install holds for the other.
+    assert installed_files(packages) == from_wheel
     output = call(tools / "rpl-train", "student", "--envs", 8, "--iterations", 1)
     assert f"Teacher for stones: {packages}" in output and (tmp_path / "runs/default/student/student.onnx").exists()
     assert (packages / "rpl_training" / "scripts" / "train_expert.sh").exists()

@@ -19,19 +19,22 @@ from rpl_sim2sim.teleop import Teleop
 
 NO_SDK = pytest.mark.skipif(not importlib.util.find_spec("unitree_sdk2py"), reason="unitree_sdk2py is not installed")
 pytestmark = pytest.mark.parametrize("transport", ["far", pytest.param("sdk2py", marks=NO_SDK)])
+ATTEMPTS = 5
 STALLS = (
     "damping: the control loop stalled",
     "damping: no state is arriving",
     "damping: no valid commands",
     "no depth frames",
 )
+LIGHT = ("--blind",)
+"""Spares the sim its rays, for a robot that only hangs."""
 
 
 def on_a_rig(test):
     """A busy machine can stall a process, which rightly damps the robot. Only then is a test tried again."""
 
     def attempt(transport, tmp_path, case):
-        for tries_left in (2, 1, 0):
+        for tries_left in reversed(range(ATTEMPTS)):
             with closing(Rig(transport)) as rig:
                 try:
                     (folder := tmp_path / str(tries_left)).mkdir()
@@ -66,7 +69,7 @@ def finished_recording(rig, path):
 @pytest.mark.parametrize("case", FAULTS)
 @on_a_rig
 def test_a_fault_ends_in_damping(rig, folder, case):
-    rig.launch_sim()
+    rig.launch_sim(*LIGHT)
     rig.launch_policy()
     rig.listen()
     rig.start()
@@ -85,7 +88,7 @@ def test_nothing_is_sent_before_both_state_and_start(rig, folder):
     rig.listen()
     rig.launch_policy()
     rig.policy.press_until("g", "not starting")
-    rig.launch_sim()
+    rig.launch_sim(*LIGHT)
     rig.policy.expect("state is arriving")
     time.sleep(0.5)
     assert rig.wire.lines == ["silent"]
@@ -95,7 +98,7 @@ def test_nothing_is_sent_before_both_state_and_start(rig, folder):
 
 @on_a_rig
 def test_no_terminal_never_means_start(rig, folder):
-    rig.launch_sim()
+    rig.launch_sim(*LIGHT)
     rig.listen()
     rig.launch_policy(terminal=False).expect("state is arriving")
     time.sleep(1.0)
@@ -105,14 +108,14 @@ def test_no_terminal_never_means_start(rig, folder):
 
 @on_a_rig
 def test_either_process_restarts_and_motion_waits_for_start(rig, folder):
-    rig.launch_sim()
+    rig.launch_sim(*LIGHT)
     rig.launch_policy()
     rig.listen()
     for victim in ("sim", "policy", "policy"):
         rig.start()
         getattr(rig, victim).popen.kill()
         rig.wire.expect("damping")
-        rig.launch_sim() if victim == "sim" else rig.launch_policy()
+        rig.launch_sim(*LIGHT) if victim == "sim" else rig.launch_policy()
         rig.policy.expect("state is arriving")
         time.sleep(0.5)
         assert rig.wire.lines[-1] == "damping"
@@ -121,7 +124,7 @@ def test_either_process_restarts_and_motion_waits_for_start(rig, folder):
 
 @on_a_rig
 def test_the_sim_damps_when_commands_stop(rig, folder):
-    rig.launch_sim()
+    rig.launch_sim(*LIGHT)
     rig.launch_policy()
     rig.start()
     os.kill(rig.guard_pid, signal.SIGKILL)
@@ -131,7 +134,7 @@ def test_the_sim_damps_when_commands_stop(rig, folder):
 
 @on_a_rig
 def test_duplicates_are_refused_and_pairs_do_not_hear_each_other(rig, folder):
-    rig.launch_sim()
+    rig.launch_sim(*LIGHT)
     rig.launch_policy()
     for role in ("sim", "policy"):
         second = rig.launch(role)

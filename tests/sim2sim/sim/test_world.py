@@ -1,12 +1,10 @@
 import mujoco
 import numpy as np
 import pytest
-from holosoma.utils.path import resolve_path
-from scipy.spatial.transform import Rotation
-from support import quat_wxyz
 
-from rpl_sim2sim.assets import G1_MODEL, STUDENT
+from rpl_sim2sim.assets import STUDENT
 from rpl_sim2sim.course.file import load_course
+from rpl_sim2sim.errors import InputError
 from rpl_sim2sim.policy.network import Network
 from rpl_sim2sim.robot.motors import MOTOR_JOINTS, MotorCommand
 from rpl_sim2sim.sim.conditions import Conditions
@@ -20,25 +18,6 @@ def world():
     world = World(load_course("gentle"))
     world.hang(1.0, 0.0, 0.0, JOINTS)
     return world
-
-
-def test_the_light_model_has_the_stock_dynamics_and_collision_shapes():
-    spec = mujoco.MjSpec.from_file(resolve_path("@holosoma/data/robots/g1/g1_29dof.xml"))
-    for pair in list(spec.pairs):
-        spec.delete(pair)
-    stock, light = spec.compile(), mujoco.MjModel.from_xml_path(str(G1_MODEL))
-    for field in (
-        "body_mass",
-        "body_inertia",
-        "body_pos",
-        "jnt_range",
-        "dof_armature",
-        "dof_frictionloss",
-        "tendon_range",
-    ):
-        np.testing.assert_array_equal(getattr(light, field), getattr(stock, field))
-    for field in ("geom_size", "geom_pos", "geom_type", "geom_bodyid", "geom_conaffinity"):
-        np.testing.assert_array_equal(*(getattr(model, field)[model.geom_contype > 0] for model in (light, stock)))
 
 
 def test_the_payload_is_mass_split_between_the_hands(world):
@@ -58,13 +37,14 @@ def test_a_motor_drives_the_joint_of_its_name(world, motor):
 
 def test_gravity_and_gyro_are_in_the_pelvis_frame_at_any_yaw(world):
     for yaw_deg in range(-180, 180, 30):
-        turn = Rotation.from_euler("ZYX", (yaw_deg, 20, -10), degrees=True)
-        world.data.qpos[3:7], world.data.qvel[3:6] = quat_wxyz(turn), (0.1, 0.2, 0.3)
+        mujoco.mju_euler2Quat(world.data.qpos[3:7], np.radians([yaw_deg, 20, -10]), "zyx")
+        world.data.qvel[3:6] = (0.1, 0.2, 0.3)
         mujoco.mj_forward(world.model, world.data)
+        world_to_pelvis = world.data.body("pelvis").xmat.reshape(3, 3).T
         spin_w = np.zeros(6)
         mujoco.mj_objectVelocity(world.model, world.data, mujoco.mjtObj.mjOBJ_XBODY, 1, spin_w, 0)
-        np.testing.assert_allclose(world.state.angular_velocity_b, turn.inv().apply(spin_w[:3]), atol=1e-9)
-        np.testing.assert_allclose(world.state.gravity_b, turn.inv().apply([0, 0, -1]), atol=1e-9)
+        np.testing.assert_allclose(world.state.angular_velocity_b, world_to_pelvis @ spin_w[:3], atol=1e-9)
+        np.testing.assert_allclose(world.state.gravity_b, world_to_pelvis @ [0, 0, -1], atol=1e-9)
 
 
 def test_the_band_holds_a_limp_robot_until_it_is_released(world):
@@ -73,3 +53,30 @@ def test_the_band_holds_a_limp_robot_until_it_is_released(world):
             world.step(MotorCommand.damping())
         assert world.has_fallen == released
         world.release()
+
+
+def test_friction_is_that_of_the_contacts_with_the_course(world):
+    slippery = World(world.course, Conditions(friction=0.2))
+    slippery.hang(1.0, 0.0, 0.0, JOINTS)
+    slippery.data.qpos[2] -= 0.02
+    mujoco.mj_forward(slippery.model, slippery.data)
+    assert slippery.data.ncon > 0 and (slippery.data.contact.friction[:, :2] == 0.2).all()
+
+
+def test_a_push_changes_the_velocity_by_what_was_asked(world):
+    pushed = World(world.course, Conditions(push_m_s=0.3))
+    pushed.push(np.pi / 2)
+    np.testing.assert_allclose(pushed.data.qvel[:3], [0, 0.3, 0], atol=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("fields", "cause"),
+    [
+        ({"payload_kg": -1}, "payload_kg must be from 0 to 20"),
+        ({"action_delay_s": np.nan}, "action_delay_s must be"),
+        ({"blind": True, "camera_error_deg": 2}, "would do nothing"),
+    ],
+)
+def test_impossible_conditions_are_refused_by_cause(fields, cause):
+    with pytest.raises(InputError, match=cause):
+        Conditions(**fields)

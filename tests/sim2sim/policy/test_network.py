@@ -1,11 +1,7 @@
-import json
-
-import onnx
 import pytest
 
 from rpl_sim2sim.assets import STUDENT, policy_path
 from rpl_sim2sim.errors import InputError
-from rpl_sim2sim.policy.description import METADATA_KEY
 from rpl_sim2sim.policy.network import Network
 
 
@@ -21,14 +17,9 @@ from rpl_sim2sim.policy.network import Network
         (lambda fields: fields.clear(), "not an RPL policy"),
     ],
 )
-def test_a_policy_that_does_not_fit_is_refused_by_cause(tmp_path, change, cause):
-    model = onnx.load(STUDENT)
-    fields = json.loads(model.metadata_props[0].value)
-    change(fields)
-    onnx.helper.set_model_props(model, {METADATA_KEY: json.dumps(fields)} if fields else {})
-    onnx.save(model, tmp_path / "policy.onnx")
+def test_a_policy_that_does_not_fit_is_refused_by_cause(edited_policy, change, cause):
     with pytest.raises(InputError, match=cause):
-        Network(tmp_path / "policy.onnx")
+        Network(edited_policy(change))
 
 
 @pytest.mark.parametrize("kept_bytes", [0, 100_000])

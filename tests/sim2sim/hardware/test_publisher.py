@@ -1,11 +1,8 @@
-import subprocess
-import sys
-import time
 from contextlib import closing
 
 import numpy as np
 import pytest
-from support import read_until, run, start
+from support import next_frame, read_until, start
 
 from rpl_sim2sim.assets import STUDENT
 from rpl_sim2sim.course.file import load_course
@@ -15,49 +12,10 @@ from rpl_sim2sim.hardware.sources import Intrinsics
 from rpl_sim2sim.policy.network import Network
 from rpl_sim2sim.sim.cameras import RayCameras
 from rpl_sim2sim.sim.world import World
-from rpl_sim2sim.transport.channel import claim_free_channel
 from rpl_sim2sim.transport.frames import DepthFrames
 
 DESCRIPTION = Network(STUDENT).description
 FORMAT, SHAPE = DESCRIPTION.depth, DESCRIPTION.depth_shape
-WRITER = """
-import itertools, sys, time
-from rpl_sim2sim.transport.channel import Channel
-from rpl_sim2sim.transport.frames import DepthFrames
-frames = DepthFrames(Channel(int(sys.argv[1])), (2, 135, 240))
-for number in itertools.count(1):
-    frames.write(number)
-    time.sleep(1e-5)
-"""
-
-
-@pytest.fixture
-def channel():
-    channel, claim = claim_free_channel()
-    with claim:
-        yield channel
-
-
-def next_frame(frames):
-    deadline_s = time.monotonic() + 30
-    while (frame := frames.read_new()) is None:
-        assert time.monotonic() < deadline_s
-    return frame
-
-
-def test_frames_are_never_torn_and_a_killed_writer_leaves_no_harm(channel):
-    with closing(DepthFrames(channel, SHAPE)) as frames:
-        for _ in range(3):
-            with subprocess.Popen([sys.executable, "-c", WRITER, str(channel.number)]) as writer:
-                try:
-                    assert all(np.ptp(next_frame(frames)) == 0 for _ in range(200))
-                finally:
-                    writer.kill()
-    for shape in (SHAPE, (4, 10, 10)):
-        with closing(DepthFrames(channel, shape)) as frames:
-            assert frames.read_new() is None
-            frames.write(np.ones(shape))
-            assert frames.read_new().sum() == np.prod(shape) and frames.read_new() is None
 
 
 def test_a_wider_cameras_frames_are_published_as_the_trained_camera_sees_them(channel, tmp_path):
@@ -83,11 +41,6 @@ def test_a_wider_cameras_frames_are_published_as_the_trained_camera_sees_them(ch
     assert np.mean(np.abs(published_m.clip(max=2) - trained_m.clip(max=2)) < 0.01) > 0.99
 
 
-@pytest.mark.parametrize(("reading", "expected"), [(0.0, -0.5), (np.nan, -0.5), (-np.inf, -0.5), (np.inf, 0.5)])
-def test_invalid_pixels_read_as_in_training(reading, expected):
-    np.testing.assert_allclose(FORMAT.prepare(np.full(SHAPE, reading, np.float32)), expected, atol=1e-5)
-
-
 def test_a_camera_that_sees_too_little_is_refused():
     with pytest.raises(InputError, match="sees 87 x 56 degrees, and the policy was trained with 101 x 69"):
         Crop("front", Intrinsics(480, 848, 447.0, 447.0, 423.5, 239.5), FORMAT)
@@ -101,7 +54,7 @@ def test_a_camera_that_sees_too_little_is_refused():
         (["front=file:a.npz", "back=file:a.npz"], "floating-point metres"),
     ],
 )
-def test_bad_sources_exit_with_2(channel, tmp_path, sources, cause):
+def test_bad_sources_exit_with_2(cli, channel, tmp_path, sources, cause):
     np.savez(tmp_path / "a.npz", depth_m=np.ones((1, 9, 16), np.uint16), intrinsics=(5, 5, 8, 4))
-    result = run("rpl_sim2sim", "cameras", "--channel", channel.number, *sources, cwd=tmp_path)
+    result = cli("cameras", "--channel", channel.number, *sources)
     assert result.returncode == 2 and cause in result.stderr

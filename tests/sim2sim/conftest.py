@@ -1,0 +1,113 @@
+import json
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from support import SHORT_COURSE, flat_course
+
+from rpl_sim2sim import Policy, RobotState
+from rpl_sim2sim.assets import STUDENT
+from rpl_sim2sim.cli import main
+from rpl_sim2sim.policy.description import METADATA_KEY
+from rpl_sim2sim.transport.channel import claim_free_channel
+
+
+@pytest.fixture(scope="session")
+def description():
+    return Policy().description
+
+
+@pytest.fixture
+def upright():
+    """The state of an upright robot whose joints all differ."""
+    return RobotState(np.array([1.0, 0, 0, 0]), np.zeros(3), np.linspace(-0.5, 0.5, 29), np.zeros(29))
+
+
+@pytest.fixture
+def channel():
+    channel, claim = claim_free_channel()
+    with claim:
+        yield channel
+
+
+@pytest.fixture
+def short_course(tmp_path):
+    (path := tmp_path / "short.toml").write_text(SHORT_COURSE)
+    return path
+
+
+@pytest.fixture
+def flat(tmp_path):
+    """Writes a course of flat sections with the given lengths."""
+
+    def write(*lengths_m):
+        (path := tmp_path / "flat.toml").write_text(flat_course(*lengths_m))
+        return path
+
+    return write
+
+
+@pytest.fixture
+def cli(tmp_path, monkeypatch, capsys):
+    """Runs rpl-sim2sim in this process, in an empty folder and without a display. Not for commands that open DDS."""
+    monkeypatch.chdir(tmp_path)
+    for name in ("DISPLAY", "WAYLAND_DISPLAY"):
+        monkeypatch.delenv(name, raising=False)
+
+    def run(*arguments):
+        status = main(list(map(str, arguments)))
+        printed = capsys.readouterr()
+        return SimpleNamespace(returncode=status, stdout=printed.out, stderr=printed.err)
+
+    return run
+
+
+@pytest.fixture
+def score(cli):
+    """The JSON of `rpl-sim2sim score`, for one trial in one job unless the arguments say otherwise."""
+
+    def run(*arguments):
+        result = cli("score", "--json", "--trials", 1, "--jobs", 1, *arguments)
+        assert result.returncode == 0, result.stderr
+        return json.loads(result.stdout)
+
+    return run
+
+
+@pytest.fixture
+def edited_policy(tmp_path, description):
+    """Writes the shipped student with its description changed in place, or without one if that leaves it empty."""
+
+    def write(change):
+        original = description.to_json()
+        fields = json.loads(original)
+        change(fields)
+        # A text of the same length leaves the rest of the file valid.
+        edited = json.dumps(fields, separators=(",", ":")).ljust(len(original))
+        old, new = (original, edited) if fields else (METADATA_KEY, METADATA_KEY.upper())
+        content = STUDENT.read_bytes()
+        assert content.count(old.encode()) == 1
+        (path := tmp_path / "edited.onnx").write_bytes(content.replace(old.encode(), new.encode()))
+        return path
+
+    return write
+
+
+@pytest.fixture
+def network(monkeypatch):
+    """Replaces every network's arithmetic: it gives `action`, and keeps its `inputs`."""
+    probe = SimpleNamespace(action=np.zeros(29), inputs=[])
+
+    def act(_, inputs):
+        probe.inputs.append(inputs)
+        return probe.action
+
+    monkeypatch.setattr("rpl_sim2sim.policy.network.Network.act", act)
+    return probe
+
+
+@pytest.fixture
+def small_videos(monkeypatch):
+    """A tenth of the pixels, since every one of them is two rays."""
+    monkeypatch.setattr("rpl_sim2sim.viewers.video.ROWS", 112)
+    monkeypatch.setattr("rpl_sim2sim.viewers.video.COLUMNS", 208)

@@ -1,0 +1,32 @@
+import imageio_ffmpeg
+import numpy as np
+import pytest
+
+from rpl_sim2sim.policy import DepthFormat
+from rpl_sim2sim.viewers.depth_picture import depth_picture
+
+pytestmark = pytest.mark.usefixtures("small_videos")
+
+
+def test_the_demo_records_a_video_without_a_display(cli, flat, tmp_path):
+    result = cli("demo", "--course", flat(0.8, 0.4), "--video", "run.mp4")
+    assert result.stdout.splitlines()[-1].startswith("Completed 1 of 1")
+    reader = imageio_ffmpeg.read_frames(str(tmp_path / "run.mp4"))
+    next(reader)
+    frames = np.array([np.frombuffer(frame, np.uint8) for frame in reader])
+    assert len(frames) > 50 and np.abs(frames[0].astype(int) - frames[-1]).mean() > 2
+
+
+def test_a_failure_is_filmed(score, short_course, tmp_path):
+    result = score("--course", short_course, "--motor-strength", 0.1, "--failure-videos", "videos")
+    assert result["failures"][0]["result"] == "fell"
+    assert next(imageio_ffmpeg.read_frames(str(tmp_path / "videos" / "forward-seed0-trial1.mp4")))["duration"] > 1
+
+
+@pytest.mark.parametrize("shape", [(1, 20, 30), (2, 135, 240), (4, 480, 848)])
+def test_the_inset_shows_every_camera_whatever_their_size(shape):
+    depth_m = np.full(shape, 2.0)
+    depth_m[-1] = 1.05
+    picture = depth_picture(depth_m, DepthFormat(), largest_size=(368, 128))
+    assert picture.shape[0] <= 368 and picture.shape[1] <= 128
+    assert picture[-5, picture.shape[1] // 2].tolist() == [127] * 3
