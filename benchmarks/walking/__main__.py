@@ -14,7 +14,7 @@ from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any, Callable, ContextManager, Literal, Tuple
+from typing import Any, Callable, Literal, Tuple
 
 import tyro
 
@@ -61,7 +61,7 @@ def measure(options: Options) -> None:
     if not chosen:
         raise InputError(f"--only matches none of: {'; '.join([TRACKING, *SETS])}")
     missing = {name: tasks[name] for name in chosen if name not in results}
-    start_job: Callable[[], ContextManager[Callable[[Any], Any]]] = partial(nullcontext[Any], operator.call)
+    start_job: Any = partial(nullcontext, operator.call)
     with map_in_workers(start_job, list(missing.values()), options.jobs) as arriving:
         for name, result in zip(missing, arriving):
             results[name] = result
