@@ -40,7 +40,8 @@ def test_an_install_demos_without_torch_and_trains_with_the_extra(tmp_path, monk
     assert "Completed 1 of 1" in call(tools / "rpl-sim2sim", "demo", "--headless", "--course", "flat.toml")
     assert "pip install '.[train]'" in call(tools / "rpl-train", "all", status=2)
     # Every deployment test is collected, which imports it, and those of the released files are run.
-    assert " passed" in call(tools / "pytest", "clone/tests/sim2sim", "-k", "released")
+    pytest_alone = (tools / "pytest", "--override-ini", "addopts=--import-mode=importlib")
+    assert " passed" in call(*pytest_alone, "clone/tests/sim2sim", "-k", "released")
 
     # Pip finds the extra's gigabytes among this interpreter's packages, and so does not fetch them again.
     call(*pip, "uninstall", "--yes", "rpl", "numpy", "contourpy", "matplotlib", "onnxruntime", "protobuf")
