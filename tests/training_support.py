@@ -5,6 +5,7 @@ import logging
 import subprocess
 from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import replace
+from pathlib import Path
 from unittest import mock
 
 import numpy as np
@@ -18,11 +19,12 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from rpl_sim2sim.sim.world import add_terrain
 from rpl_training import cli
 from rpl_training.algorithms import teachers
+from rpl_training.algorithms.trainer import build_trainer
+from rpl_training.env import build_task
 from rpl_training.presets import experiments
 from rpl_training.presets.changes import with_learner, with_params, with_terrain, with_training
 from rpl_training.terrain.tiles import START_LENGTH_M
 from rpl_training.workflows.evaluation.episodes import first_episodes
-from rpl_training.workflows.pipeline import build_task, build_trainer
 
 FULL_SIZE = {"tiles_per_cell": 16, "clips": 256}
 """Options of `small` for as many tiles and arm motions as training has."""
@@ -32,6 +34,8 @@ ONE_SMALL_ITERATION = (
     "--terrain.terrain-term.tiles-per-cell=1",
 )
 """Options of Holosoma's launcher."""
+TINY = Path(__file__).with_name("training") / "released" / "tiny.yaml"
+"""A config file of few robots, tiles and neurons."""
 NO_REWARDS = RewardManagerCfg({})
 
 
@@ -84,7 +88,7 @@ def make_env(config):
 
 
 def trainer_for(preset, folder, iterations, **settings):
-    config = with_learner(small(preset), num_learning_iterations=iterations, minutes=1e6, **settings)
+    config = with_learner(small(preset), num_learning_iterations=iterations, **settings)
     return build_trainer(config, "cpu", folder)
 
 
@@ -135,7 +139,7 @@ def crossings_by_shipped_teachers(env, name="."):
     """How many robots succeed in a first episode on level 1."""
     env.terrain.level.fill_(1)
     env.reset_all()
-    return first_episodes(env, teachers.Faculty([teachers.SHIPPED_DIR / name], env).actions).sum()
+    return first_episodes(env, teachers.Teachers([teachers.SHIPPED_DIR / name], env).actions).sum()
 
 
 class HostTraffic(TorchDispatchMode):

@@ -19,6 +19,10 @@ from rpl_training.networks.gate import VelocityGate
 from rpl_training.ops import files
 
 _PARITY_PROJECT = "rpl_parity"
+# Schedules counted iterations. They now last the steps that they did with a preset's own robots and rollout.
+_FAST_ROBOTS = 8192
+_PARITY_ROBOTS = 16384
+_STEPS_PER_ITERATION = 24 * _FAST_ROBOTS
 _DEFAULT_ITERATIONS = 1_000_000
 _SCAN_DEFAULTS: dict[str, dict[str, Any]] = {
     "height_scan": {"points": (32, 8), "spacing_m": (0.0625, 0.1)},
@@ -29,14 +33,12 @@ _SCAN_DEFAULTS: dict[str, dict[str, Any]] = {
 def from_version_1(content: dict[str, Any]) -> dict[str, Any]:
     """Change a checkpoint's content in place, and return it. It gets no `sources`, which were not recorded."""
     record = content["experiment_config"]
-    # Schedules counted iterations. They stay as long as they were with the preset's own number of robots.
-    preset_robots = 16384 if record["training"]["project"] == _PARITY_PROJECT else 8192
     _migrate_budget(record["algo"]["config"])
-    _migrate_task(record, preset_robots)
+    _migrate_task(record)
     if content["kind"] == files.STUDENT_CHECKPOINT:
         rollout_steps = _migrate_student(content)
     else:
-        rollout_steps = _migrate_expert(content, preset_robots)
+        rollout_steps = _migrate_expert(content)
 
     per_rank = [content, *content.setdefault("other_ranks", [])]
     for own in per_rank:
@@ -61,7 +63,7 @@ def _migrate_budget(learner: dict[str, Any]) -> None:
         learner["num_learning_iterations"] = None
 
 
-def _migrate_task(record: dict[str, Any], preset_robots: int) -> None:
+def _migrate_task(record: dict[str, Any]) -> None:
     """Version 1 left out the params that had their default."""
     locomotion = record["command"]["setup_terms"]["locomotion"]
     locomotion["params"] = {**tree.plain(LocomotionConfig()), **locomotion["params"]}
@@ -71,17 +73,16 @@ def _migrate_task(record: dict[str, Any], preset_robots: int) -> None:
         for name, term in group["terms"].items():
             term["params"] = with_scan_defaults(name, term["params"])
     if ramp := record["curriculum"]["setup_terms"].get("penalty_ramp"):
-        ramp["params"]["duration_steps"] = ramp["params"].pop("steps") * preset_robots
+        robots = _PARITY_ROBOTS if record["training"]["project"] == _PARITY_PROJECT else _FAST_ROBOTS
+        ramp["params"]["duration_steps"] = ramp["params"].pop("steps") * robots
 
 
-def _migrate_expert(content: dict[str, Any], preset_robots: int) -> int:
+def _migrate_expert(content: dict[str, Any]) -> int:
     """Returns the rollout's length."""
     record = content["experiment_config"]
     learner = record["algo"]["config"]
-    steps_per_iteration = learner["rollout_steps"] * preset_robots
-    learner["entropy_annealing_steps"] = [
-        end * steps_per_iteration for end in learner.pop("entropy_annealing_iterations")
-    ]
+    annealing = learner.pop("entropy_annealing_iterations")
+    learner["entropy_annealing_steps"] = [iteration * _STEPS_PER_ITERATION for iteration in annealing]
     learner.setdefault("settling_share", 0.0)
     for actor in (learner["lower"], learner["upper"]):
         if math.isinf(actor["reward_floor_per_s"]):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import fields
+from dataclasses import fields, is_dataclass
 from pathlib import Path
 from typing import Any, Mapping, NamedTuple
 
@@ -56,8 +56,21 @@ def _merged(node: Any, value: Any, path: str, is_entry: bool = False) -> dict[st
         return {path: value}
     changes = {}
     for key, inner in value.items():
+        if isinstance(node, Mapping) and key not in node and isinstance(inner, dict):
+            _check_new_entry(node, key, inner, path)
         changes.update(_merged(children.get(key), inner, tree.join(path, key), is_entry=isinstance(node, Mapping)))
     return changes
+
+
+def _check_new_entry(table: Mapping[str, Any], key: str, entry: dict[str, Any], path: str) -> None:
+    """An entry that is not whole is most likely a misspelt change to another."""
+    sibling = next(iter(table.values()), None)
+    if is_dataclass(sibling):
+        try:
+            tree.parse(type(sibling), entry)
+        except InputError as error:
+            misspelt = tree.unknown_setting(tree.join(path, key), (tree.join(path, name) for name in table))
+            raise InputError(f"{misspelt}. If it is meant as a new entry, mend its {error}") from None
 
 
 def read(path: Path) -> ConfigFile:

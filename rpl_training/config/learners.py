@@ -11,11 +11,12 @@ from typing_extensions import Annotated
 from rpl_training.config.values import (
     Count,
     NonNegative,
+    NonNegativePair,
     Positive,
     PositiveRange,
     Settings,
     Share,
-    ShareBelowOne,
+    SharesBelowOne,
     Sizes,
     StepRange,
     Steps,
@@ -64,7 +65,7 @@ class LearnerConfig(Budget):
     checkpoint_interval_s: NonNegative = 60.0
     report_interval_s: NonNegative = 10.0
     max_grad_norm: Positive = 1.0
-    adam_betas: Tuple[ShareBelowOne, ShareBelowOne] = (0.9, 0.995)
+    adam_betas: SharesBelowOne = (0.9, 0.995)
     weight_decay: NonNegative = 0.0
 
 
@@ -81,7 +82,7 @@ class ActorConfig(Settings):
     discount: Share
     initial_std: Positive
     """Of the exploration noise."""
-    entropy_weight: Tuple[NonNegative, NonNegative]
+    entropy_weight: NonNegativePair
     """Before and after the annealing."""
     value_scale: Positive
     """About the size of a return; the critic's output is multiplied by it."""

@@ -3,9 +3,19 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Dict, Tuple
+from typing import Dict
 
-from rpl_training.config.values import Count, ImportString, Name, NonNegative, Positive, PositiveRange, Settings, Share
+from rpl_training.config.values import (
+    Count,
+    ImportString,
+    Name,
+    NonNegative,
+    NonNegativePair,
+    PositivePair,
+    PositiveRange,
+    Settings,
+    Share,
+)
 
 OBSTACLE_KINDS = ("slopes", "stairs_up", "stairs_down", "stones")
 KINDS = ("flat", *OBSTACLE_KINDS)
@@ -19,19 +29,19 @@ Shares = Dict[Name, NonNegative]
 class TileRanges(Settings):
     """Ranges marked "by level" run from the easiest level to the hardest; the others are drawn uniformly."""
 
-    slope: Tuple[NonNegative, NonNegative] = (0.0, 0.75)
+    slope: NonNegativePair = (0.0, 0.75)
     """Rise over run, by level."""
-    bump_height_m: Tuple[NonNegative, NonNegative] = (0.01, 0.05)
+    bump_height_m: NonNegativePair = (0.01, 0.05)
     """The tallest bump on rough slopes and open ground, by level."""
     rough_share: Share = 0.5
     """Of slopes and open ground, this share has bumps."""
-    riser_m: Tuple[NonNegative, NonNegative] = (0.03, 0.25)
+    riser_m: NonNegativePair = (0.03, 0.25)
     """The height of a step, by level."""
     tread_m: PositiveRange = (0.22, 0.35)
     """The depth of a step."""
-    stone_side_m: Tuple[Positive, Positive] = (0.40, 0.25)
+    stone_side_m: PositivePair = (0.40, 0.25)
     """The largest side by level. Smaller stones, down to the last value, occur on every level."""
-    stone_gap_m: Tuple[NonNegative, NonNegative] = (0.05, 0.70)
+    stone_gap_m: NonNegativePair = (0.05, 0.70)
     """From edge to edge, by level."""
     staggered_share: Share = 0.4
     """Of the stones, this share has its two lanes half a stride apart."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, ClassVar, Tuple
 
-from pydantic import AfterValidator, ConfigDict, Field
+from pydantic import AfterValidator, ConfigDict, Field, GetPydanticSchema
 from typing_extensions import Annotated
 from tyro.constructors import PrimitiveConstructorSpec
 
@@ -21,6 +21,11 @@ def _lowest_first(ends: Any) -> Any:
     return ends
 
 
+def _checked_as(kind: Any) -> GetPydanticSchema:
+    """Puts bounds on a tuple's items from outside. Holosoma's flags read "(1, 2)" only if the items' types are bare."""
+    return GetPydanticSchema(lambda _, handler: handler.generate_schema(kind))
+
+
 _ORDERED = AfterValidator(_lowest_first)
 _ALSO_WITH_EXPONENT = PrimitiveConstructorSpec(
     nargs=1,
@@ -35,14 +40,18 @@ NonNegative = Annotated[float, Field(ge=0)]
 Share = Annotated[float, Field(ge=0, le=1)]
 ShareBelowOne = Annotated[float, Field(ge=0, lt=1)]
 Count = Annotated[int, Field(ge=1)]
-Sizes = Annotated[Tuple[Count, ...], Field(min_length=1)]
+Sizes = Annotated[Tuple[int, ...], _checked_as(Tuple[Count, ...]), Field(min_length=1)]
 Steps = Annotated[int, Field(ge=1), _ALSO_WITH_EXPONENT]
 """Control steps, summed over all robots. A flag may write them as 4.5e8."""
 
+NonNegativePair = Annotated[Tuple[float, float], _checked_as(Tuple[NonNegative, NonNegative])]
+PositivePair = Annotated[Tuple[float, float], _checked_as(Tuple[Positive, Positive])]
+SharesBelowOne = Annotated[Tuple[float, float], _checked_as(Tuple[ShareBelowOne, ShareBelowOne])]
+
 Range = Annotated[Tuple[float, float], _ORDERED]
-PositiveRange = Annotated[Tuple[Positive, Positive], _ORDERED]
-NonNegativeRange = Annotated[Tuple[NonNegative, NonNegative], _ORDERED]
-StepRange = Annotated[Tuple[Steps, Steps], _ORDERED]
+NonNegativeRange = Annotated[NonNegativePair, _ORDERED]
+PositiveRange = Annotated[PositivePair, _ORDERED]
+StepRange = Annotated[Tuple[float, float], _checked_as(Tuple[Steps, Steps]), _ORDERED]
 
 Name = Annotated[str, Field(pattern=r"^[\w-]+$")]
 """The key of an entry in a table of settings, which becomes a part of a flag."""

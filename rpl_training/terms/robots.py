@@ -68,6 +68,10 @@ class Robots:
         params = {name: term.params for group in groups for name, term in group.terms.items()}
         self.scan_grid = ScanGrid(**params.get("height_scan", {}))
         require(all(count % 4 == 0 for count in self.scan_grid.points), "height_scan's points must be multiples of 4")
+        crosswise = params.get("foot_scans", {}).get("crosswise")
+        for name, term in env.reward_manager.cfg.terms.items():
+            reads_across = term.weight and term.func == "rpl_training.terms.rewards:near_miss"
+            require(crosswise or not reads_across, f"the reward {name} needs foot_scans with crosswise on")
         self.scan = HeightProbes(sim.scene, [body("pelvis")], self.scan_grid.offsets_m, level=True)
         self.foot_scan = HeightProbes(sim.scene, feet, foot_scan_offsets_m(**params.get("foot_scans", {})), level=True)
         sole = grid_m(np.linspace(-0.05, 0.12, 5), np.array([-0.025, 0.025]), -SOLE_DEPTH_M)

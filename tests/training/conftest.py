@@ -1,3 +1,5 @@
+import sys
+
 import numpy as np
 import pytest
 from training_support import make_env, small, trainer_for
@@ -32,3 +34,13 @@ def teacher_file(tmp_path_factory):
     trainer = trainer_for(experiments.fast_base, tmp_path_factory.mktemp("expert"), 1)
     trainer.learn()
     return trainer.log_dir / teachers.FILE_NAME
+
+
+@pytest.fixture
+def plugin_folder(tmp_path, monkeypatch):
+    """The working folder of a user with files of their own, which are forgotten afterwards."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+    yield tmp_path
+    for path in tmp_path.glob("*.py"):
+        sys.modules.pop(path.stem, None)

@@ -9,10 +9,10 @@ from training_support import small, trainer_for
 from rpl_sim2sim.errors import InputError
 from rpl_sim2sim.policy.network import Network
 from rpl_training.algorithms import teachers
-from rpl_training.presets import experiments, omni
+from rpl_training.algorithms.trainer import build_trainer
+from rpl_training.presets import experiments
 from rpl_training.presets.changes import with_depth, with_learner
 from rpl_training.presets.observations import RIGS
-from rpl_training.workflows.pipeline import build_trainer
 
 
 @pytest.fixture(scope="module")
@@ -27,7 +27,7 @@ def test_each_terrain_is_labelled_by_its_teacher(tmp_path):
     trainer = trainer_for(experiments.fast_student, tmp_path, 1)
     trainer.load_teacher([teachers.SHIPPED_DIR])
     for number, kind in enumerate(("slopes", "stairs_up", "stairs_down", "stones")):
-        trainer.faculty.of_kind[kind] = lambda seen, number=number: torch.full(
+        trainer.teachers.of_kind[kind] = lambda seen, number=number: torch.full(
             (len(seen["footing"]), 29), float(number)
         )
     with torch.no_grad():
@@ -46,7 +46,7 @@ def test_the_gate_has_the_released_policys_values(trained_student):
 def test_distillation_lowers_the_error(trained_student):
     learnt = trained_student._minibatch_loss()
     student = trained_student.student
-    trained_student.student = type(student)(trained_student.description, trained_student.config.student)
+    trained_student.student = type(student)(trained_student.description, trained_student.config.network)
     untrained = trained_student._minibatch_loss()
     trained_student.student = student
     assert (learnt < 0.5 * untrained).all()
@@ -66,7 +66,7 @@ def test_onnx_matches_torch_on_rollout_data(trained_student):
 
 @pytest.mark.parametrize(("cameras", "expected"), [(1, [1.0]), (4, [0.690, 0.690, 0.992, 0.0])])
 def test_a_rig_goes_from_training_to_sim2sim(cameras, expected, tmp_path):
-    preset = small(with_depth(omni.student, cameras=RIGS[cameras]), num_envs=8)
+    preset = small(with_depth(experiments.omni_student, cameras=RIGS[cameras]), num_envs=8)
     preset = with_learner(preset, num_learning_iterations=1, rollout_frames=1)
     trainer = build_trainer(preset, "cpu", tmp_path / "student")
     with pytest.raises(InputError, match="needs the observation group 'footing'"):

@@ -7,10 +7,10 @@ from training_support import small, trainer_for
 
 from rpl_sim2sim.errors import InputError
 from rpl_training.algorithms.actor_critic import estimate_advantages
+from rpl_training.algorithms.trainer import build_trainer
 from rpl_training.ops import files
-from rpl_training.presets import experiments, omni, task
-from rpl_training.presets.changes import with_learner, with_terrain
-from rpl_training.workflows.pipeline import build_trainer
+from rpl_training.presets import experiments
+from rpl_training.presets.changes import with_learner, with_params
 
 
 def test_advantages_by_hand():
@@ -40,9 +40,10 @@ def test_an_expert_is_not_trained_without_rewards(tmp_path):
         build_trainer(small(levels=1, reward=RewardManagerCfg({})), "cpu", tmp_path)
 
 
-def test_the_learning_rate_settles_and_a_resumed_run_keeps_its_terrain(tmp_path):
-    quick = with_learner(small(omni.base, levels=1), num_learning_iterations=100, rollout_steps=2)
-    first = build_trainer(with_terrain(quick, terrain_config=task.ALL_TERRAIN), "cpu", tmp_path)
+def test_the_learning_rate_settles_and_a_resumed_fork_keeps_its_terrain(tmp_path):
+    quick = with_learner(small(experiments.omni_base, levels=1), num_learning_iterations=100, rollout_steps=2)
+    first = build_trainer(quick, "cpu", tmp_path)
+    first.env.terrain.assign_kinds({"flat": 0.5, "slopes": 0.5})
     first.save()
     trainer = build_trainer(quick, "cpu", tmp_path)
     trainer.load(tmp_path / files.CHECKPOINT_NAME)
@@ -51,3 +52,17 @@ def test_the_learning_rate_settles_and_a_resumed_run_keeps_its_terrain(tmp_path)
     for trainer.counters.iterations, rate in ((80, 2e-3), (90, 2e-4), (100, 2e-5)):
         trainer.iterate()
         assert trainer.optimisers["lower"].learning_rate.item() == pytest.approx(rate)
+
+
+@pytest.mark.parametrize("robots", [8, 16])
+def test_schedules_count_steps_however_many_robots_take_them(robots, tmp_path):
+    expert = with_learner(
+        small(num_envs=robots, levels=1), steps=96, rollout_steps=2, entropy_annealing_steps=(32, 160)
+    )
+    trainer = build_trainer(with_params(expert, "curriculum", "penalty_ramp", duration_steps=192), "cpu", tmp_path)
+    trainer.learn()
+    assert (trainer.counters.steps, trainer.counters.iterations) == (96, 48 // robots)
+    # Half of the ramp from 0.2 to 1, and of the annealing from 0.006 to 0.002.
+    assert trainer.env.reward_manager.penalty_scale.item() == pytest.approx(0.6)
+    trainer.iterate()
+    assert trainer._entropy_weight["lower"].item() == pytest.approx(0.004)

@@ -9,10 +9,10 @@ from training_support import FULL_SIZE, NO_REWARDS, crossings_by_shipped_teacher
 
 from rpl_sim2sim.errors import InputError
 from rpl_training.algorithms import teachers
+from rpl_training.config.terrain import OBSTACLE_KINDS
 from rpl_training.ops import files
-from rpl_training.presets import omni
+from rpl_training.presets import experiments
 from rpl_training.presets.changes import with_params, with_tile_ranges
-from rpl_training.terrain.tiles import OBSTACLE_KINDS
 
 
 @pytest.mark.parametrize(
@@ -20,6 +20,11 @@ from rpl_training.terrain.tiles import OBSTACLE_KINDS
     [
         (lambda content: content["upper"]["groups"]["proprioception"].update(frames=3), r"proprioception.*'frames': 3"),
         (lambda content: content["control"].update({"left_knee_joint.kp": 200.0}), "left_knee_joint.kp = 200.*has 150"),
+        (lambda content: content["lower"]["groups"]["height_map"]["clips"].update(height_scan=(-2, 2)), r"\(-2, 2\)"),
+        (
+            lambda content: content["lower"]["groups"]["height_map"]["params"]["height_scan"].update(points=(8, 32)),
+            r"\(8, 32\)",
+        ),
         (lambda content: content["lower"].update(hidden_sizes=(512, 256, 256, 64)), r"hidden.6.weight as \(128, 256"),
     ],
 )
@@ -36,12 +41,12 @@ def test_teachers_are_found_in_a_folder(tmp_path):
     for path in paths:
         path.parent.mkdir(exist_ok=True)
         path.touch()
-    assert teachers.find([tmp_path], OBSTACLE_KINDS) == paths
+    assert teachers.find([tmp_path], OBSTACLE_KINDS, OBSTACLE_KINDS) == dict(zip(OBSTACLE_KINDS, paths))
     paths[-1].unlink()
     with pytest.raises(InputError, match="no teacher for stones"):
-        teachers.find([tmp_path], OBSTACLE_KINDS)
+        teachers.find([tmp_path], OBSTACLE_KINDS, OBSTACLE_KINDS)
     with pytest.raises(InputError, match="one each for slopes"):
-        teachers.find(paths[:2], OBSTACLE_KINDS)
+        teachers.find(paths[:2], OBSTACLE_KINDS, OBSTACLE_KINDS)
 
 
 def test_a_teacher_is_fetched_from_wandb(teacher_file, tmp_path, monkeypatch):
@@ -49,12 +54,12 @@ def test_a_teacher_is_fetched_from_wandb(teacher_file, tmp_path, monkeypatch):
     api.run().file().download = lambda root, **_: SimpleNamespace(name=shutil.copy(teacher_file, root))
     monkeypatch.setattr("wandb.Api", lambda: api)
     monkeypatch.setenv("HOLOSOMA_CACHE_DIR", str(tmp_path))
-    (path,) = teachers.find(["wandb://lab/rpl/run7/teacher.pt"], ["stones"])
+    (path,) = teachers.find(["wandb://lab/rpl/run7/teacher.pt"], ["stones"], ["stones"]).values()
     api.run.assert_called_with("lab/rpl/run7")
     assert path.read_bytes() == teacher_file.read_bytes()
     api.run.side_effect = ValueError("Could not find run")
     with pytest.raises(InputError, match=r"run8.*Could not find run"):
-        teachers.find(["wandb://lab/rpl/run8/teacher.pt"], ["stones"])
+        teachers.find(["wandb://lab/rpl/run8/teacher.pt"], ["stones"], ["stones"])
 
 
 def test_the_shipped_teachers_cross_middling_terrain():
@@ -64,7 +69,7 @@ def test_the_shipped_teachers_cross_middling_terrain():
 
 
 def test_the_shipped_teacher_crosses_middling_terrain_sideways():
-    short = with_tile_ranges(omni.base, obstacle_length_m=(1.8, 1.8), second_obstacle_share=0.0)
+    short = with_tile_ranges(experiments.omni_base, obstacle_length_m=(1.8, 1.8), second_obstacle_share=0.0)
     env = make_env(
         small(
             with_params(short, "command", "locomotion", crossing_pause_chance=0.0),

@@ -2,6 +2,8 @@ import pytest
 import torch
 from training_support import trainer_for
 
+from rpl_sim2sim.errors import InputError
+from rpl_training.algorithms import teachers
 from rpl_training.ops import files
 from rpl_training.presets import experiments
 
@@ -30,3 +32,15 @@ def test_resuming_is_exact(preset, settings, tmp_path, teacher_file):
     whole, split = (files.read(tmp_path / n / files.CHECKPOINT_NAME, first.checkpoint_kind) for n in ("whole", "split"))
     for key in ("networks", "optimisers", "env", "random", "iteration"):
         torch.testing.assert_close(whole[key], split[key], rtol=0, atol=0)
+
+
+def test_the_launchers_way_of_resuming_refuses_other_settings_and_other_teachers(tmp_path, teacher_file):
+    first = trainer_for(experiments.fast_student, tmp_path, 1)
+    first.load_teacher([teacher_file])
+    first.save()
+    with pytest.raises(InputError, match=r"student\.learning_rate was 0\.0015, and is now 0\.01"):
+        trainer_for(experiments.fast_student, tmp_path, 1, learning_rate=0.01).load(tmp_path / files.CHECKPOINT_NAME)
+    first.load(tmp_path / files.CHECKPOINT_NAME)
+    first.load_teacher([teachers.SHIPPED_DIR])
+    with pytest.raises(InputError, match="changed: the teacher for slopes"):
+        first.learn()

@@ -3,7 +3,7 @@ import math
 import torch
 from training_support import HostTraffic, make_env, small, step
 
-from rpl_training.presets import parity
+from rpl_training.presets import experiments
 
 
 def test_a_robot_that_goes_nan_is_reset_and_counted(env):
@@ -39,7 +39,7 @@ def test_the_traced_step_equals_the_eager_one():
 
 
 def test_the_step_can_be_traced_and_captured():
-    env = make_env(small(parity.stairs, num_envs=4))
+    env = make_env(small(experiments.parity_stairs, num_envs=4))
     with HostTraffic() as traffic:
         step(env, 2)
     env._after_physics = torch.compile(env._after_physics, fullgraph=True, backend="eager")

@@ -8,10 +8,10 @@ import torch
 sys.path.insert(0, str(Path(__file__).parents[2]))
 from training_support import small
 
+from rpl_training.algorithms.trainer import build_trainer
 from rpl_training.ops import files, ranks
 from rpl_training.presets import experiments
 from rpl_training.presets.changes import with_learner
-from rpl_training.workflows.pipeline import build_trainer
 
 
 def begin(preset, folder):

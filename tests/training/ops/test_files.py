@@ -9,10 +9,10 @@ from rpl_training.ops import files
 
 def test_a_failed_save_leaves_the_last_checkpoint(tmp_path):
     path = tmp_path / "checkpoint.pt"
-    files.write(path, "test", {"value": 1})
+    files.write(path, "teacher", {"value": 1})
     with pytest.raises(Exception, match=r"pickle|local"):
-        files.write(path, "test", {"value": lambda: 2})
-    assert files.read(path, "test")["value"] == 1 and list(tmp_path.iterdir()) == [path]
+        files.write(path, "teacher", {"value": lambda: 2})
+    assert files.read(path, "teacher")["value"] == 1 and list(tmp_path.iterdir()) == [path]
 
 
 @pytest.mark.parametrize(

@@ -5,11 +5,11 @@ from training_support import everyone, make_env, scatter, small, tile_of
 
 from rpl_training.ops import mirror
 from rpl_training.ops.joints import ARMS
-from rpl_training.presets import experiments, omni
+from rpl_training.presets import experiments
 from rpl_training.terrain.scene import upload_tiles
 
 
-@pytest.mark.parametrize("preset", [experiments.fast_base, omni.base], ids=["fast", "omni"])
+@pytest.mark.parametrize("preset", [experiments.fast_base, experiments.omni_base], ids=["fast", "omni"])
 def test_a_mirrored_world_gives_mirrored_observations_at_every_age_of_the_history(preset, rng):
     env = make_env(small(preset, noise=False))
     joints, flip_y = mirror.joints()(env), torch.tensor([1.0, -1, 1])

@@ -7,16 +7,16 @@ import pytest
 import torch
 from training_support import FULL_SIZE, everyone, make_env, small
 
+from rpl_training.algorithms.trainer import build_trainer
 from rpl_training.ops.joints import ARMS
-from rpl_training.presets import parity
+from rpl_training.presets import experiments
 from rpl_training.presets.changes import with_learner
 from rpl_training.terrain.tiles import START_LENGTH_M
-from rpl_training.workflows.pipeline import build_trainer
 
 
 @pytest.fixture(scope="module")
 def crowd():
-    return make_env(small(parity.student, num_envs=200, levels=10, **FULL_SIZE))
+    return make_env(small(experiments.parity_student, num_envs=200, levels=10, **FULL_SIZE))
 
 
 def span(values):
@@ -69,7 +69,7 @@ def test_commands_and_forces_are_redrawn_together_every_10_s(crowd):
 
 
 def test_experts_meet_lighter_forces_that_grow_in_steps():
-    env = make_env(small(parity.stones, num_envs=200))
+    env = make_env(small(experiments.parity_stones, num_envs=200))
     assert span(env.state_tensors()["hands.drawn"][..., 2].flatten()) == pytest.approx((-60, 5), abs=1)
     env.episode_length_buf[:] = torch.tensor([250, 100]).repeat(100)
     env.curriculum_manager.reset(everyone(env))
@@ -77,7 +77,7 @@ def test_experts_meet_lighter_forces_that_grow_in_steps():
 
 
 def test_a_robot_that_was_told_to_stand_keeps_its_level():
-    env = make_env(small(parity.stairs, num_envs=3, levels=5))
+    env = make_env(small(experiments.parity_stairs, num_envs=3, levels=5))
     env.terrain.level.fill_(2)
     env.time_out_buf[:], env.command.lag_m[:] = torch.tensor([True, True, False]), torch.tensor([0.2, 2.5, 0.2])
     env.curriculum_manager.reset(everyone(env))
@@ -116,7 +116,7 @@ def test_masks_spare_the_stones_and_cameras_are_off_by_their_ranges(crowd, monke
 
 
 def test_the_student_has_the_authors_shape_and_schedule(tmp_path):
-    trainer = build_trainer(small(parity.student, num_envs=4), "cpu", tmp_path)
+    trainer = build_trainer(small(experiments.parity_student, num_envs=4), "cpu", tmp_path)
     student, steps, rates = trainer.student, [], []
     assert student.see(trainer.cameras().float()).shape == (4, 32, 2, 18)
     assert [layer.weight.shape for layer in student.lower.hidden[::2]] == [
@@ -127,14 +127,17 @@ def test_the_student_has_the_authors_shape_and_schedule(tmp_path):
     ]
     trainer._collect, trainer._update = lambda: None, lambda: steps.append(1)
     for trainer.counters.iterations in (0, 99, 5000, 10_000, 19_999):
+        trainer.counters.steps = trainer.counters.iterations * 25 * 8192
         trainer.iterate()
         rates.append(trainer.optimisers["student"].learning_rate.item())
-    assert len(steps) == 5 * 5 * 4 and not trainer._guided.any() and trainer.share_done < 1
+    assert len(steps) == 5 * 5 * 4 and not trainer._teacher_drives.any() and trainer.share_done < 1
     assert rates == pytest.approx([1.1e-5, 1e-3, 5e-4, 1e-6, 1e-6], rel=0.01)
 
 
 def test_an_expert_makes_20_updates_of_each_actor_and_sees_no_forces(tmp_path):
-    trainer = build_trainer(with_learner(small(parity.slopes, num_envs=4), rollout_steps=4), "cpu", tmp_path)
+    trainer = build_trainer(
+        with_learner(small(experiments.parity_slopes, num_envs=4), rollout_steps=4), "cpu", tmp_path
+    )
     trainer.iterate()
     for part, groups in (("lower", ["proprioception", "height_map"]), ("upper", ["proprioception"])):
         assert trainer.optimisers[part].state_tensors()["raw_log_std.step"] == 20

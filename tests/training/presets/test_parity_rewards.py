@@ -9,7 +9,7 @@ from support import quat_wxyz
 from training_support import everyone, make_env, small
 
 from rpl_training.ops.joints import ARMS
-from rpl_training.presets import parity
+from rpl_training.presets import experiments
 from rpl_training.terrain.tiles import START_LENGTH_M
 
 
@@ -43,9 +43,18 @@ def posed(expert, pitch_rad=0.0):
 @pytest.mark.parametrize(
     ("expert", "differing"),
     [
-        (parity.stones, {"forward_speed": 5 / math.e, "heading": 2, "stumble": -10, "hip_twist": -0.625 * 0.04}),
-        (parity.stairs, {"forward_speed": 6 / math.e, "stumble": -50, "foot_force": -1.3, "vertical_speed": -0.08}),
-        (parity.slopes, {"stumble": 0, "foot_force": -1.3, "heading": 0, "hip_twist": -0.1, "foot_tilt": 0}),
+        (
+            experiments.parity_stones,
+            {"forward_speed": 5 / math.e, "heading": 2, "stumble": -10, "hip_twist": -0.625 * 0.04},
+        ),
+        (
+            experiments.parity_stairs,
+            {"forward_speed": 6 / math.e, "stumble": -50, "foot_force": -1.3, "vertical_speed": -0.08},
+        ),
+        (
+            experiments.parity_slopes,
+            {"stumble": 0, "foot_force": -1.3, "heading": 0, "hip_twist": -0.1, "foot_tilt": 0},
+        ),
     ],
 )
 def test_rewards_by_hand(expert, differing):
@@ -81,7 +90,7 @@ def test_rewards_by_hand(expert, differing):
 
 
 def test_posture_rewards_by_hand():
-    env = posed(parity.slopes, pitch_rad=0.3)
+    env = posed(experiments.parity_slopes, pitch_rad=0.3)
     lean, error_m = math.sin(0.3), env.robots.base_height_m.item() - 0.75
     expected = {"base_tilt": -1.5 * lean**2, "base_pitch": -1.6 * lean, "base_roll": 0, "foot_tilt": -2 * 0.1 * lean}
     expected.update(base_height=-25 * error_m**2, torso_orientation=math.exp(-(lean**2) / 0.05))
@@ -92,7 +101,7 @@ def test_posture_rewards_by_hand():
 
 
 def test_rewards_that_remember_by_hand():
-    env = posed(parity.stairs)
+    env = posed(experiments.parity_stairs)
     sim = env.simulator
     env.robots.phase_time_s[:] = torch.tensor([-0.7, 0.3])
     rates(env)
@@ -115,7 +124,7 @@ def test_rewards_that_remember_by_hand():
 
 
 def test_a_foot_at_a_stones_edge_is_penalised_above_level_2():
-    env = make_env(small(parity.stones, num_envs=1, levels=10))
+    env = make_env(small(experiments.parity_stones, num_envs=1, levels=10))
     env.terrain.level.fill_(9)
     env.reset_all()
     found = []

@@ -38,6 +38,14 @@ def test_a_preset_takes_overrides(name):
     assert (config.training.num_envs, config.terrain.terrain_term.ranges.tread_m) == (32, (0.3, 0.4))
 
 
+def test_the_learners_tuples_are_flags_in_holosomas_syntax():
+    tuples = {"adam-betas": "(0.8, 0.9)", "lower.hidden-sizes": "(8,)", "entropy-annealing-steps": "(1e6, 2e6)"}
+    overrides = [f"--algo.config.{name}={value}" for name, value in tuples.items()]
+    learner = parse_config(get_annotated_experiment_config, args=["exp:rpl-fast-base", *overrides]).algo.config
+    assert (learner.adam_betas, learner.lower.hidden_sizes) == ((0.8, 0.9), (8,))
+    assert learner.entropy_annealing_steps == (1e6, 2e6)
+
+
 @pytest.mark.parametrize("name", PRESETS)
 def test_all_that_a_preset_names_exists(name):
     load_plugins()
@@ -50,7 +58,7 @@ def test_all_that_a_preset_names_exists(name):
 
 def test_presets_do_not_import_torch():
     """IsaacGym has to be imported before it."""
-    code = "import sys, rpl_training.presets.families; print(*sys.modules)"
+    code = "import sys, rpl_training.presets.experiments; print(*sys.modules)"
     assert not {"torch", "warp", "mujoco"} & set(
         subprocess.check_output([sys.executable, "-c", code], text=True).split()
     )

@@ -28,9 +28,9 @@ from training_support import (
 
 import rpl_training
 from rpl_sim2sim.errors import InputError
+from rpl_training.config.terrain import OBSTACLE_KINDS
 from rpl_training.presets.changes import with_params, with_terrain
 from rpl_training.simulator.hosted.ground import Ground
-from rpl_training.terrain.tiles import OBSTACLE_KINDS
 
 SHARES = dict.fromkeys(OBSTACLE_KINDS, 1.0)
 

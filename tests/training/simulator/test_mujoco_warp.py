@@ -18,7 +18,7 @@ from training_support import (
     with_tile,
 )
 
-from rpl_training.presets import robot as robot_presets
+from rpl_training.presets import experiments
 from rpl_training.simulator.model import CAPSULES, CONTACT_SOLREF, lean_spec
 from rpl_training.terrain.tiles import START_LENGTH_M
 
@@ -109,7 +109,7 @@ def test_foot_forces_are_native_mujocos():
 
 
 def test_a_full_contact_buffer_is_reported():
-    simulator = robot_presets.mujoco_warp
+    simulator = experiments.mujoco_warp
     cramped = replace(simulator.config, mujoco_warp=replace(simulator.config.mujoco_warp, njmax_per_env=8))
     for config, overflows in ((simulator, False), (replace(simulator, config=cramped), True)):
         env = make_env(small(simulator=config))

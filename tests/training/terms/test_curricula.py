@@ -3,8 +3,7 @@ import pytest
 import torch
 from training_support import everyone, make_env, small
 
-from rpl_training.presets import omni
-from rpl_training.terms.curricula import RandomLevels
+from rpl_training.presets import experiments
 
 
 def test_levels_follow_success():
@@ -24,7 +23,7 @@ def test_the_hand_force_grows_for_robots_that_cope(env):
 
 
 def test_the_student_meets_every_level_and_the_hard_ones_most():
-    env = make_env(small(omni.base, num_envs=600, levels=4))
-    RandomLevels(omni.student.curriculum.setup_terms["terrain_levels"], env).reset(everyone(env))
+    env = make_env(small(num_envs=600, levels=4, curriculum=experiments.omni_student.curriculum))
+    env.curriculum_manager.reset(everyone(env))
     shares = env.terrain.level.bincount() / env.num_envs
     assert shares.tolist() == pytest.approx(np.diff(np.linspace(0, 1, 5) ** 1.4), abs=0.05)

@@ -5,11 +5,11 @@ from training_support import make_env, small, step
 from rpl_sim2sim.policy.command import Intent
 from rpl_sim2sim.policy.observation import ProprioceptionHistory
 from rpl_sim2sim.robot.state import RobotState
-from rpl_training.networks import export
+from rpl_training.env import describe
 
 
 def test_training_and_deployment_build_equal_observations(seeing_env):
-    env, description = seeing_env, export.describe(seeing_env)
+    env, description = seeing_env, describe(seeing_env)
     histories = [ProprioceptionHistory(description) for _ in range(env.num_envs)]
     resets = 0
     for _ in range(60):

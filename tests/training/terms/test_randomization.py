@@ -5,15 +5,10 @@ import pytest
 import torch
 from training_support import everyone, keep_randomization, make_env, qpos_of, small, step
 
-from rpl_training.presets import task
+from rpl_training.presets import FAST
 from rpl_training.presets.changes import with_params
 
-RANDOMIZATIONS = [
-    name
-    for stage in (task.randomization.setup_terms, task.randomization.reset_terms, task.randomization.step_terms)
-    for name in stage
-    if name != "start_pose"
-]
+RANDOMIZATIONS = [name for name in vars(FAST.randomization) if name != "start_pose"]
 
 
 def spread_of_twins(env):
@@ -23,7 +18,7 @@ def spread_of_twins(env):
     state = env.state_tensors()
     for name in ("arms.clip", "hands.scale", "hands.wanted", "terrain.tile", "command.goal_waist", "command.waist"):
         state[name].zero_()
-    state["servos.target"][:] = env.default_joint_pos_rad
+    state["servos.targets"][:] = env.default_joint_pos_rad
     pose = torch.tensor([-5.0, 0, 0.76, 1, 0, 0, 0]).repeat(env.num_envs, 1)
     env.simulator.place(everyone(env), pose, env.default_joint_pos_rad.repeat(env.num_envs, 1))
     env.simulator.forward_kinematics()

@@ -11,7 +11,7 @@ from scipy.spatial.transform import Rotation
 from support import quat_wxyz
 from training_support import everyone, make_env, small
 
-from rpl_training.presets import omni
+from rpl_training.presets import experiments
 from rpl_training.terms import paper_rewards as paper
 from rpl_training.terms import rewards
 from rpl_training.terrain.tiles import START_LENGTH_M
@@ -67,7 +67,7 @@ AT_REST = {
 @pytest.fixture(scope="module")
 def task():
     """Five robots, because no other axis has that length."""
-    return make_env(small(omni.base, num_envs=5, levels=5, tiles_per_cell=1))
+    return make_env(small(experiments.omni_base, num_envs=5, levels=5, tiles_per_cell=1))
 
 
 def put(env, **changes):

@@ -4,10 +4,12 @@ import shutil
 import numpy as np
 import pytest
 from scipy.stats import binomtest
-from training_support import rpl_train
+from training_support import TINY, rpl_train
 
-from rpl_sim2sim.assets import STUDENT
+from rpl_sim2sim.assets import POLICIES, STUDENT
 from rpl_training.algorithms.teachers import SHIPPED_DIR
+from rpl_training.presets import OMNI
+from rpl_training.workflows.evaluation import task_of_policy
 from rpl_training.workflows.evaluation.statistics import paper_mean_level, wilson_interval
 
 
@@ -44,3 +46,36 @@ def test_the_shipped_policies_are_evaluated(shipped, tmp_path):
     assert (
         "&lt;b&gt;" in report.read_text() and "<b>" not in report.read_text() and "http" not in report.read_text()[:900]
     )
+
+
+@pytest.mark.parametrize(
+    ("policy", "preset"),
+    [(SHIPPED_DIR, "fast"), (SHIPPED_DIR / "omni.pt", "omni"), (STUDENT, "fast"), (POLICIES["omni"], "omni")],
+    ids=["teachers", "omni teacher", "student", "omni student"],
+)
+def test_a_file_that_records_no_task_gets_the_preset_that_it_fits(policy, preset):
+    assert task_of_policy(policy).name.startswith(f"the {preset} preset")
+
+
+def test_each_run_is_evaluated_on_its_own_task_into_its_own_file(tmp_path):
+    def evaluated(policy, *options):
+        before = set(tmp_path.glob("*.json"))
+        result = rpl_train("eval", policy, "--levels", 2, "--output", tmp_path, *options)
+        assert result.returncode == 0, result.stderr
+        (written,) = set(tmp_path.glob("*.json")) - before
+        return list(json.loads(written.read_text())["terrains"]["stones"]["directions"])
+
+    # Their last folders have the same names.
+    fast, omni = (tmp_path / name / "runs" / "default" for name in ("a", "b"))
+    small = ("--config", TINY, "--iterations", 1)
+    rpl_train("student", "--run", fast, *small)
+    changed = (*small, "--preset", "omni", "--terrain.ranges.width-m", 1, 1.1)
+    rpl_train("expert", "base", "--run", omni, *changed)
+    rpl_train("student", "--run", omni, *changed)
+    assert evaluated(fast / "student" / "checkpoint.pt") == ["forward", "backward"]
+    assert evaluated(omni / "student" / "checkpoint.pt") == ["forward", "backward", "left", "right"]
+    assert evaluated(omni / "student" / "checkpoint.pt", "--preset", "fast") == ["forward", "backward"]
+    for name in ("base/teacher.pt", "student/student.onnx"):
+        experiment = task_of_policy(shutil.copy(omni / name, tmp_path / f"moved{name[name.index('.') :]}")).experiment
+        assert experiment.terrain.terrain_term.ranges.width_m == (1, 1.1)
+        assert experiment.simulator.config.sim.max_episode_length_s == OMNI.physics.episode_s

@@ -11,13 +11,13 @@ import pytest
 from matplotlib.image import imread
 from support import SHORT_COURSE, read_until, run, start
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
-from training_support import rpl_train
+from training_support import TINY, rpl_train
 
 import rpl_training
 from rpl_sim2sim.policy.network import Network
 from rpl_training.algorithms import teachers
+from rpl_training.config.terrain import OBSTACLE_KINDS
 from rpl_training.ops import files
-from rpl_training.terrain.tiles import OBSTACLE_KINDS
 
 
 @pytest.fixture(scope="module")
@@ -48,7 +48,9 @@ def test_the_exported_file_runs_through_both_processes(whole_run, tmp_path):
     course.write_text(SHORT_COURSE)
     assert rpl_train("export", "--run", whole_run[0], "--output", policy).returncode == 0
     assert policy.read_bytes() == (whole_run[0] / "student" / "student.onnx").read_bytes()
-    result = run("rpl_sim2sim", "score", "--course", course, "--policy", policy, "--trials", 2, "--json")
+    result = run(
+        "rpl_sim2sim", "score", "--course", course, "--policy", policy, "--trials", 2, "--json", "--two-process"
+    )
     score = json.loads(result.stdout)
     assert (result.returncode, score["trials"], score["completed"]) == (0, 2, 0)
     assert [(failure["result"], failure["section"]) for failure in score["failures"]] == [("fell", 1)] * 2
@@ -58,7 +60,10 @@ def test_the_exported_file_runs_through_both_processes(whole_run, tmp_path):
 def test_a_run_is_not_resumed_with_other_settings(whole_run):
     checkpoint = whole_run[0] / "base" / files.CHECKPOINT_NAME
     before = checkpoint.read_bytes()
-    for options, cause in ((("--envs", 24), "num_envs = 16"), (("--envs", 16, "--preset", "omni"), "presets of rpl,")):
+    for options, cause in (
+        (("--envs", 24), "envs was 16, and is now 24"),
+        (("--envs", 16, "--preset", "omni"), "crosses_at_any_heading was False"),
+    ):
         result = rpl_train("expert", "base", "--run", whole_run[0], *options)
         assert result.returncode == 2 and cause in result.stderr
     assert checkpoint.read_bytes() == before
@@ -76,7 +81,7 @@ def test_curves_and_terrain_are_drawn(whole_run, tmp_path):
 
 
 def test_ctrl_c_saves_and_the_time_limit_counts_across_resumes(tmp_path):
-    command = ("student", "--run", tmp_path, "--envs", 16, "--student-minutes")
+    command = ("student", "--run", tmp_path, "--config", TINY, "--student.report-interval-s", 0, "--student-minutes")
     with start("rpl_training.cli", *command, 100) as process:
         read_until(process.stdout, "left |")
         second = rpl_train(*command, 100)
@@ -107,7 +112,7 @@ def test_the_launchers_train_a_parity_expert_and_distil_it(tmp_path, monkeypatch
         assert words[:2] == ["-m", "rpl_training.cli"]
         return rpl_train(*words[2:])
 
-    short = ("--envs", 8, "--iterations", 1)
+    short = ("--config", TINY, "--iterations", 1)
     assert "EXPERT" in launch("train_expert.sh").stderr
     assert "stairs is done" in launch("train_expert.sh", *short, EXPERT="stairs").stdout
     output = launch("distill.sh", *short, "--cameras", 1).stdout
