@@ -106,8 +106,8 @@ def summarise_gait(tallies: Sequence[GaitTally]) -> dict[str, float | None]:
     clearances_m = [clearance_m for tally in tallies for clearance_m in tally.clearances_m]
     return {
         **{name: round(count / samples, 5) for name, count in events.items()},
-        "longest_flight_s": round(max(tally.longest_flight_s for tally in tallies), 3),
+        "longest_flight_s": round(max(tally.longest_flight_s for tally in tallies), 3) if samples else None,
         "chatter_rad": round(float(np.sqrt(np.mean(kinks))), 4) if kinks else None,
-        "peak_foot_force_n": round(max(tally.peak_foot_force_n for tally in tallies)),
+        "peak_foot_force_n": round(max(tally.peak_foot_force_n for tally in tallies)) if samples else None,
         "swing_clearance_m": round(float(np.median(clearances_m)), 3) if clearances_m else None,
     }

@@ -45,3 +45,7 @@ def test_walks_count_by_their_length():
     short = GaitTally(10, {"flight_share": 10}, 0.3, 900.0, [0.01])
     long = GaitTally(30, {"flight_share": 0}, 0.1, 500.0, [0.05, 0.09])
     assert list(summarise_gait([short, long]).values()) == [0.25, 0.3, None, 900, 0.05]
+
+
+def test_a_robot_that_fell_before_walking_has_no_measures():
+    assert set(summarise_gait([GaitTally()]).values()) == {None}

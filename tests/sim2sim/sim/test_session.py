@@ -34,12 +34,12 @@ with open(sys.argv[2], "wb") as file:
 
 def test_one_process_and_two_give_the_same_walk_to_the_last_bit(tmp_path):
     (tmp_path / "step.toml").write_text(
-        'width = 2\nsection = [{kind="flat", length=1.2}, {kind="stairs", steps=1, rise=0.1, tread=0.9}]'
+        'width = 2\nsection = [{kind="flat", length=0.9}, {kind="stairs", steps=1, rise=0.1, tread=0.6}]'
     )
     # A process can open DDS only once, and never closes it.
     subprocess.run([sys.executable, "-c", WALKS, tmp_path / "step.toml", tmp_path / "walks"], check=True, timeout=300)
     first, second, first_apart, second_apart = pickle.loads((tmp_path / "walks").read_bytes())
-    assert first[-1][0] > 1.6 and not np.array_equal(first[0], second[0])
+    assert first[-1][0] > 1.2 and not np.array_equal(first[0], second[0])
     np.testing.assert_array_equal(first_apart, first)
     # Before a further trial, two processes go on to the next depth frame.
     np.testing.assert_array_equal(second_apart[-len(first) % 5 :], second)
