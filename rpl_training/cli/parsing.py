@@ -12,7 +12,7 @@ import tyro
 
 from rpl_sim2sim.errors import InputError
 from rpl_training.cli import flags, sources, usage
-from rpl_training.cli.options import COMMANDS, Options, WithPreset
+from rpl_training.cli.options import COMMANDS, Expert, Options, WithPreset
 from rpl_training.config import RunConfig, check_run, tree
 from rpl_training.config.checks import require
 from rpl_training.presets import PRESETS
@@ -65,9 +65,26 @@ def parse(program: str, arguments: Sequence[str]) -> Request | None:
     request = Request(options, config, source.given | {*shortcuts, *changes}, source)
     check_run(config)
     _check_params(config)
-    if not config.forks.enabled and {"forks.minutes", "forks.steps"} & request.given:
-        raise InputError(f"these settings have no forks: {', '.join(config.specialties)} each start afresh")
+    for section, reason in _switched_off(config, command).items():
+        for path in (*shortcuts, *changes):
+            require(not tree.is_within(_without_stage(path), [section]), f"{path} has no effect, since {reason}")
     return request
+
+
+def _switched_off(config: RunConfig, command: type[Options]) -> dict[str, str]:
+    """The settings that other settings leave unused, each with the reason."""
+    reasons = {}
+    if not config.forks.enabled:
+        no_forks = f"there are no forks: {', '.join(config.specialties)} each start afresh"
+        reasons.update({"forks.steps": no_forks, "forks.minutes": no_forks})
+        if command is Expert:
+            reasons["terrain.shares"] = "each expert has the terrain of its entry in specialties"
+    are_random = [config.for_stage(stage).curriculum.levels_are_random for stage in config.fresh_stages]
+    if all(are_random):
+        reasons["curriculum.terrain_levels"] = "curriculum.levels_are_random is True"
+    if not any(are_random):
+        reasons["curriculum.random_levels"] = "curriculum.levels_are_random is False"
+    return reasons
 
 
 def _without_stage(path: str) -> str:

@@ -77,6 +77,8 @@ def test_the_help_is_by_section():
         ("all --preset gone.py:mine", "gone.py: no such Python file"),
         ("all --motions gone.npz", "gone.npz: no such motion file"),
         ("all --preset parity --fork-minutes 1", "no forks"),
+        ("all --curriculum.random-levels.hard-bias 1", "no effect, since curriculum.levels_are_random is False"),
+        ("expert stones --preset parity --terrain.shares.stones 1", "no effect, since each expert has"),
         ("student --expert.learning-rate 1e-4", "no effect on rpl-train student"),
         ("expert stones --rig.format.far-m 3", "no effect on rpl-train expert"),
         ("expert hurdles", "no expert hurdles; they have base, slopes"),
