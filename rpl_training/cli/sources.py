@@ -43,7 +43,7 @@ def load(options: WithPreset) -> Source:
             raise InputError(f"{options.config} has every setting, so leave out --preset")
         try:
             if file.is_whole:
-                config = tree.parse(RunConfig, file.settings).changed({})
+                config = file.whole()
                 given = set(files.SECTIONS)
             else:
                 changes = file.changes_to(config)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import fields, is_dataclass
+from dataclasses import is_dataclass
 from pathlib import Path
 from typing import Any, Mapping, NamedTuple
 
@@ -29,11 +29,14 @@ class ConfigFile(NamedTuple):
     settings: dict[str, Any]
     record: dict[str, Any]
     """How a run was made: its commands, versions and the hashes of its inputs. Empty in a user's own file."""
+    is_whole: bool
+    """Whether it stands alone, without a preset beneath it. Its `format_version` marks it so."""
 
-    @property
-    def is_whole(self) -> bool:
-        """Whether it has every section, and so needs no preset beneath it."""
-        return all(field.name in self.settings for field in fields(RunConfig))
+    def whole(self) -> RunConfig:
+        """The settings of a whole file. One that has lost a section is refused."""
+        if missing := [section for section in SECTIONS if section not in self.settings]:
+            raise InputError(f"it lacks {', '.join(missing)}; a file of only some settings has no format_version")
+        return tree.parse(RunConfig, self.settings).changed({})
 
     def changes_to(self, config: RunConfig) -> dict[str, Any]:
         """The file's settings by path. A branch that `config` has is merged into, and a new one is added whole."""
@@ -87,13 +90,14 @@ def read(path: Path) -> ConfigFile:
         content: Any = OmegaConf.to_container(OmegaConf.load(path))
     except (yaml.YAMLError, OmegaConfBaseException, ValueError, OSError) as error:
         raise InputError(f"{path} is not YAML in UTF-8: {' '.join(str(error).split())}") from error
-    if not isinstance(content, dict) or not isinstance(content.get("record", {}), dict):
+    if not content or not isinstance(content, dict) or not isinstance(content.get("record", {}), dict):
         raise InputError(f"{path} must hold settings by name, such as 'seed: 2'")
+    is_whole = "format_version" in content
     version = content.pop("format_version", FORMAT_VERSION)
     if version != FORMAT_VERSION:
         raise InputError(f"{path} has format version {version}; this release reads {FORMAT_VERSION}")
     record = content.pop("record", {})
-    return ConfigFile(content, record)
+    return ConfigFile(content, record, is_whole)
 
 
 class _Dumper(yaml.SafeDumper):

@@ -35,7 +35,7 @@ def earlier(run: Run) -> Earlier | None:
     if not path.exists():
         return None
     file = config_files.read(path)
-    return Earlier(tree.parse(RunConfig, file.settings), file.record) if file.record else None
+    return Earlier(file.whole(), file.record) if file.record else None
 
 
 def motion_files(run: Run, planned: Sequence[str]) -> list[Path]:

@@ -28,7 +28,7 @@ def test_a_written_file_gives_the_same_settings_back(name, tmp_path):
     (tmp_path / "config.yaml").write_text(text)
     file = files.read(tmp_path / "config.yaml")
     assert file.is_whole and file.record == {"commands": ["rpl-train all"]}
-    assert tree.plain(tree.parse(RunConfig, file.settings)) == tree.plain(PRESETS[name])
+    assert tree.plain(file.whole()) == tree.plain(PRESETS[name])
     assert yaml.safe_load(text)["student"]["final_learning_rate"] == PRESETS[name].student.final_learning_rate
     assert set(files.SECTIONS) == {field.name for field in fields(RunConfig)}
 
@@ -64,14 +64,21 @@ def test_a_file_adds_and_removes_entries_and_sets_one_stage(tmp_path):
         ("rewards: {progres: {weight: 1}}", "rewards.progres; the nearest is rewards.progress"),
         ("seed: 1\nseed: 2", "duplicate key"),
         ("seed: [1", "not YAML"),
+        ("", "settings by name"),
         ("- seed", "settings by name"),
         ("format_version: 2", "format version 2"),
         ("seed: !!python/object/apply:os.getpid []", "not YAML"),
         ("seed: 1".encode("utf-16"), "UTF-8"),
         ("#" * (2 << 20), "limit of 1 MiB"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_a_bad_file_is_refused_by_cause(content, cause, tmp_path):
     with pytest.raises(InputError, match=cause):
         changes_in(tmp_path, content)
+
+
+def test_a_whole_file_that_has_lost_its_end_is_refused(tmp_path):
+    (tmp_path / "cut.yaml").write_text(files.to_yaml(PARITY).partition("\nphysics:")[0])
+    with pytest.raises(InputError, match="it lacks physics, by_stage"):
+        files.read(tmp_path / "cut.yaml").whole()
