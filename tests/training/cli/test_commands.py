@@ -19,11 +19,13 @@ from rpl_training.algorithms import teachers
 from rpl_training.config.terrain import OBSTACLE_KINDS
 from rpl_training.ops import files
 
+SHORT = ("--iterations", 2, "--terrain.tiles-per-cell", 1, "--expert.rollout-steps", 4)
+
 
 @pytest.fixture(scope="module")
 def whole_run(tmp_path_factory):
     folder = tmp_path_factory.mktemp("run")
-    result = rpl_train("all", "--run", folder, "--envs", 16, "--iterations", 2)
+    result = rpl_train("all", "--run", folder, "--envs", 16, *SHORT)
     assert result.returncode == 0, result.stderr
     return folder, result.stdout
 
@@ -64,7 +66,7 @@ def test_a_run_is_not_resumed_with_other_settings(whole_run):
         (("--envs", 24), "envs was 16, and is now 24"),
         (("--envs", 16, "--preset", "omni"), "crosses_at_any_heading was False"),
     ):
-        result = rpl_train("expert", "base", "--run", whole_run[0], *options)
+        result = rpl_train("expert", "base", "--run", whole_run[0], *options, *SHORT)
         assert result.returncode == 2 and cause in result.stderr
     assert checkpoint.read_bytes() == before
     result = rpl_train("student", "--run", whole_run[0], "--envs", 16, "--teachers", teachers.SHIPPED_DIR)

@@ -1,6 +1,7 @@
 """One rank of `test_ranks`: trains each stage whole, and again split by a resume, and saves what it ends with."""
 
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import torch
@@ -15,8 +16,13 @@ from rpl_training.presets.changes import with_learner
 
 
 def begin(preset, folder):
-    settings = {"rollout_steps": 6} if preset is experiments.fast_base else {"rollout_frames": 1}
-    config = with_learner(small(preset), num_learning_iterations=4, minutes=1e6, minibatches=2, **settings)
+    learner = preset.algo.config
+    if preset is experiments.fast_base:
+        lower, upper = (replace(actor, hidden_sizes=(16,)) for actor in (learner.lower, learner.upper))
+        settings = {"rollout_steps": 6, "lower": lower, "upper": upper}
+    else:
+        settings = {"rollout_frames": 1, "network": replace(learner.network, layers=1, hidden_sizes=(16,))}
+    config = with_learner(small(preset, tiles_per_cell=1), num_learning_iterations=4, minibatches=2, **settings)
     trainer = build_trainer(config, "cpu", folder)
     if ranks.rank() == 1:
         trainer.env.terrain.assign_kinds({"stones": 1.0})

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 import torch
 from support import run
-from training_support import rpl_train
+from training_support import TINY, rpl_train
 
 import rpl_training
 
@@ -43,8 +43,8 @@ def test_ranks_draw_differently_and_learn_as_one(tmp_path):
 def test_the_launcher_shares_the_robots_out(tmp_path):
     script = Path(rpl_training.__file__).with_name("scripts") / "train_expert.sh"
     variables = {"PYTHON": sys.executable, "RUN": str(tmp_path), "EXPERT": "stones", "GPUS": "2"}
-    options = ["--envs", "16", "--iterations", "1"]
+    options = ["--config", TINY, "--envs", "16", "--iterations", "1"]
     result = subprocess.run([script, *options], env={**os.environ, **variables}, capture_output=True, text=True)
-    assert result.stdout.count("stones is done: 384 steps") == 1, result.stderr
-    alone = rpl_train("expert", "stones", "--run", tmp_path, "--envs", 8)
+    assert result.stdout.count("stones is done: 64 steps") == 1, result.stderr
+    alone = rpl_train("expert", "stones", "--run", tmp_path, "--config", TINY)
     assert alone.returncode == 2 and "trained by 2 processes" in alone.stderr
