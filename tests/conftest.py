@@ -1,5 +1,15 @@
 import os
 
+import pytest
+
 os.environ.update(WANDB_MODE="offline", WANDB_ERROR_REPORTING="false")
 # Tests run side by side, one on each core. Torch and NumPy read this as they are imported, in child processes too.
 os.environ["OMP_NUM_THREADS"] = "1"
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(config, items):
+    """One worker takes the sim2sim tests, so that the other compiles Warp's kernels alone instead of both at once."""
+    for item in items:
+        if config.pluginmanager.hasplugin("xdist") and "sim2sim" in item.path.relative_to(config.rootpath).parts:
+            item.add_marker(pytest.mark.xdist_group("sim2sim"))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 from dataclasses import make_dataclass
+from functools import lru_cache
 from typing import Any, Callable, Iterator
 
 from holosoma.managers.utils import resolve_callable
@@ -63,4 +64,9 @@ def _check_call(function: Callable[..., Any], params: dict[str, Any], by_positio
     for key in params:
         if key not in dict(expected):
             raise tree.unknown_setting(f"{where}.{key}", (f"{where}.{parameter.name}" for parameter in parameters))
-    tree.parse(make_dataclass("Params", expected, bases=(Settings,)), params, where)
+    tree.parse(_params_class(tuple(expected)), params, where)
+
+
+@lru_cache(maxsize=None)
+def _params_class(names_and_types: tuple[tuple[str, Any], ...]) -> type:
+    return make_dataclass("Params", names_and_types, bases=(Settings,))
