@@ -1,3 +1,4 @@
+import gc
 import os
 
 import pytest
@@ -13,3 +14,8 @@ def pytest_collection_modifyitems(config, items):
     for item in items:
         if config.pluginmanager.hasplugin("xdist") and "sim2sim" in item.path.relative_to(config.rootpath).parts:
             item.add_marker(pytest.mark.xdist_group("sim2sim"))
+
+
+def pytest_collection_finish():
+    """What has been imported stays, so the garbage collector need not walk through it again and again."""
+    gc.freeze()

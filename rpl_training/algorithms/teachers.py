@@ -15,7 +15,7 @@ from rpl_training.config.learners import DaggerConfig
 from rpl_training.config.run import BASE
 from rpl_training.config.terrain import OBSTACLE_KINDS
 from rpl_training.env.task import LocoManipulation
-from rpl_training.networks.expert import ExpertNetwork
+from rpl_training.networks.expert import ExpertNetwork, SmallMapConvolution
 from rpl_training.ops import files
 from rpl_training.ops.joints import PARTS
 
@@ -126,7 +126,11 @@ def read(path: Path, env: LocoManipulation) -> Teacher:
         joint_count = joints.stop - joints.start
         actors[part] = ExpertNetwork(sizes, env.robots.scan_grid.points, saved["hidden_sizes"], joint_count)
         files.load_weights(actors[part], saved["weights"], path)
-    return Teacher(actors).to(env.device).requires_grad_(False)
+    teacher = Teacher(actors).to(env.device).requires_grad_(False)
+    for layer in teacher.modules():
+        if isinstance(layer, SmallMapConvolution):
+            layer.freeze()
+    return teacher
 
 
 class Teachers:

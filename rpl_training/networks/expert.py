@@ -22,6 +22,7 @@ class SmallMapConvolution(nn.Module):
     """
 
     unit_vectors: torch.Tensor
+    _frozen_matrix: torch.Tensor | None = None
 
     def __init__(self, input_shape: tuple[int, int, int], channels: int) -> None:
         super().__init__()
@@ -30,8 +31,15 @@ class SmallMapConvolution(nn.Module):
         self.bias = nn.Parameter(torch.zeros(channels, 1, 1))
         self.register_buffer("unit_vectors", torch.eye(math.prod(input_shape)).view(-1, *input_shape), persistent=False)
 
+    def freeze(self) -> None:
+        """Work the matrix out once, for weights that will neither change nor move to another device."""
+        self._frozen_matrix = self._matrix().detach()
+
+    def _matrix(self) -> torch.Tensor:
+        return nn.functional.conv2d(rounded(self.unit_vectors), rounded(self.weight), stride=2, padding=1).flatten(1)
+
     def forward(self, maps: torch.Tensor) -> torch.Tensor:
-        matrix = nn.functional.conv2d(rounded(self.unit_vectors), rounded(self.weight), stride=2, padding=1).flatten(1)
+        matrix = self._matrix() if self._frozen_matrix is None else self._frozen_matrix
         return nn.functional.linear(rounded(maps), matrix.T, rounded(self.bias).expand(self.output_shape).flatten())
 
 

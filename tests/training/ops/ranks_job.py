@@ -1,5 +1,6 @@
-"""One rank of `test_ranks`: trains each stage whole, and again split by a resume, and saves what it ends with."""
+"""One rank of `test_ranks`. It is `rpl-train`, and then trains each stage whole, and again split by a resume."""
 
+import runpy
 import sys
 from dataclasses import replace
 from pathlib import Path
@@ -13,6 +14,7 @@ from rpl_training.algorithms.trainer import build_trainer
 from rpl_training.ops import files, ranks
 from rpl_training.presets import experiments
 from rpl_training.presets.changes import with_learner
+from rpl_training.workflows import pipeline
 
 
 def begin(preset, folder):
@@ -45,8 +47,9 @@ def ending(trainer):
     }
 
 
-with ranks.joined():
-    folder, endings = Path(sys.argv[1]), {}
+def train_and_save_endings(run, planned, train=pipeline.train):
+    train(run, planned)
+    folder, endings = run.folder / "job", {}
     for preset in (experiments.fast_base, experiments.fast_student):
         name = preset.training.name
         whole = begin(preset, folder / f"{name}-whole")
@@ -61,3 +64,7 @@ with ranks.joined():
         second.learn()
         endings[name] = [ending(whole), ending(second)]
     torch.save(endings, folder / f"rank{ranks.rank()}.pt")
+
+
+pipeline.train = train_and_save_endings
+runpy.run_module("rpl_training.cli", run_name="__main__")

@@ -8,26 +8,40 @@ from pathlib import Path
 
 import pytest
 import torch
-from support import run
 from training_support import TINY, rpl_train
 
 import rpl_training
 
+pytestmark = pytest.mark.xdist_group("ranks")
 
-@pytest.fixture(autouse=True)
-def on_loopback(monkeypatch):
+
+@pytest.fixture(scope="module")
+def job(tmp_path_factory):
+    """The launcher on two processes. Its PYTHON puts `ranks_job` in the place of `rpl_training.cli`."""
+    folder = tmp_path_factory.mktemp("ranks")
+    python = folder / "python"
+    python.write_text(f'#!/usr/bin/env bash\nexec "{sys.executable}" "${{@/#rpl_training.cli/ranks_job}}"\n')
+    python.chmod(0o755)
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
-        monkeypatch.setenv("PET_MASTER_PORT", str(probe.getsockname()[1]))
-    monkeypatch.setenv("GLOO_SOCKET_IFNAME", "lo")
-    monkeypatch.setenv("PET_MASTER_ADDR", "127.0.0.1")
-
-
-def test_ranks_draw_differently_and_learn_as_one(tmp_path):
-    """The second rank has only stones."""
-    result = run("torch.distributed.run", "--nproc_per_node", 2, Path(__file__).with_name("ranks_job.py"), tmp_path)
+        port = probe.getsockname()[1]
+    loopback = {"PET_MASTER_ADDR": "127.0.0.1", "PET_MASTER_PORT": str(port), "GLOO_SOCKET_IFNAME": "lo"}
+    variables = {"PYTHON": str(python), "RUN": str(folder), "EXPERT": "stones", "GPUS": "2"}
+    script = Path(rpl_training.__file__).with_name("scripts") / "train_expert.sh"
+    result = subprocess.run(
+        [script, "--config", TINY, "--envs", "16", "--iterations", "1"],
+        env={**os.environ, **loopback, **variables},
+        cwd=Path(__file__).parent,
+        capture_output=True,
+        text=True,
+    )
     assert result.returncode == 0, result.stderr
-    first, second = (torch.load(tmp_path / f"rank{rank}.pt", weights_only=True) for rank in range(2))
+    return folder, result.stdout
+
+
+def test_ranks_draw_differently_and_learn_as_one(job):
+    """The second rank has only stones."""
+    first, second = (torch.load(job[0] / "job" / f"rank{rank}.pt", weights_only=True) for rank in range(2))
     for stage in ("base", "student"):
         for ours, theirs in zip(first[stage], second[stage]):
             torch.testing.assert_close(ours["shared"], theirs["shared"], rtol=0, atol=0)
@@ -40,11 +54,8 @@ def test_ranks_draw_differently_and_learn_as_one(tmp_path):
             )
 
 
-def test_the_launcher_shares_the_robots_out(tmp_path):
-    script = Path(rpl_training.__file__).with_name("scripts") / "train_expert.sh"
-    variables = {"PYTHON": sys.executable, "RUN": str(tmp_path), "EXPERT": "stones", "GPUS": "2"}
-    options = ["--config", TINY, "--envs", "16", "--iterations", "1"]
-    result = subprocess.run([script, *options], env={**os.environ, **variables}, capture_output=True, text=True)
-    assert result.stdout.count("stones is done: 64 steps") == 1, result.stderr
-    alone = rpl_train("expert", "stones", "--run", tmp_path, "--config", TINY)
+def test_the_launcher_shares_the_robots_out(job):
+    folder, output = job
+    assert output.count("stones is done: 64 steps") == 1
+    alone = rpl_train("expert", "stones", "--run", folder, "--config", TINY)
     assert alone.returncode == 2 and "trained by 2 processes" in alone.stderr

@@ -9,7 +9,6 @@ from holosoma.config_values.experiment import EXPERIMENT_REGISTRY, get_annotated
 from holosoma.managers.utils import resolve_callable
 from holosoma.utils.config_registry import load_plugins, parse_config
 from holosoma.utils.helpers import get_class
-from support import run
 from training_support import ONE_SMALL_ITERATION
 
 from rpl_sim2sim.policy.network import Network
@@ -64,19 +63,33 @@ def test_presets_do_not_import_torch():
     )
 
 
-def test_holosomas_launcher_trains_and_logs_to_wandb(tmp_path):
-    overrides = (*ONE_SMALL_ITERATION, "--logger.base-dir", tmp_path)
-    result = run("holosoma.train_agent", "exp:rpl-fast-stones", "logger:wandb-offline", *overrides)
+@pytest.fixture(scope="module")
+def logs(tmp_path_factory):
+    """Holosoma's launcher trains an expert and then a student, in one new process, and logs both to W&B offline."""
+    folder = tmp_path_factory.mktemp("logs")
+    code = "import sys; from holosoma import train_agent"
+    for name in ("fast-stones", "parity-student"):
+        arguments = [
+            f"exp:rpl-{name}",
+            "logger:wandb-offline",
+            *ONE_SMALL_ITERATION,
+            f"--logger.base-dir={folder / name}",
+        ]
+        code += f"; sys.argv[1:] = {arguments}; train_agent.main()"
+    result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert result.returncode == 0, result.stdout + result.stderr
-    (offline_run,) = tmp_path.rglob("offline-run-*")
+    return folder
+
+
+@pytest.mark.xdist_group("wandb")
+def test_holosomas_launcher_trains_and_logs_to_wandb(logs):
+    (offline_run,) = (logs / "fast-stones").rglob("offline-run-*")
     assert files.read(offline_run / "files" / teachers.FILE_NAME, "teacher")["lower"]["hidden_sizes"][0] == 512
     assert b"speed/steps_per_s" in next(offline_run.glob("*.wandb")).read_bytes()
 
 
-def test_the_student_is_uploaded_to_wandb(tmp_path):
-    overrides = (*ONE_SMALL_ITERATION, "--logger.base-dir", tmp_path)
-    result = run("holosoma.train_agent", "exp:rpl-parity-student", "logger:wandb-offline", *overrides)
-    assert result.returncode == 0, result.stdout + result.stderr
-    (uploaded,) = tmp_path.rglob("offline-run-*/files")
+@pytest.mark.xdist_group("wandb")
+def test_the_student_is_uploaded_to_wandb(logs):
+    (uploaded,) = (logs / "parity-student").rglob("offline-run-*/files")
     assert files.read(uploaded / files.CHECKPOINT_NAME)["student_shape"]["channels"] == (16, 32, 32)
     assert Network(uploaded / "student.onnx").description.command_ranges["leftward_m_s"] == (0, 0)
