@@ -3,11 +3,19 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import Any, Tuple
+from typing import Any, Optional, Tuple
 
 import numpy as np
+
+LENS_FIELDS = ("horizontal_fov_deg", "near_m", "far_m", "baseline_m")
+"""What a camera may have of its own, in place of the depth format's."""
+POOLED_CHANNELS = 2
+BLANK_SHARE = 0.1
+"""An image in which fewer pixels than this have a reading counts as no image."""
+OLDEST_IMAGE_S = 0.3
+"""Without a new image, a camera's last one serves for this long. After that the camera counts as dark."""
 
 
 @dataclass(frozen=True)
@@ -19,6 +27,13 @@ class Camera:
     position_m: Tuple[float, float, float]
     yaw_deg: float
     pitch_down_deg: float
+    roll_deg: float = 0.0
+    """About the optical axis, clockwise as seen from behind the camera."""
+    horizontal_fov_deg: Optional[float] = None
+    """This and the next three are the camera's own. None leaves it to the depth format: see `for_camera`."""
+    near_m: Optional[float] = None
+    far_m: Optional[float] = None
+    baseline_m: Optional[float] = None
 
     @property
     def ground_direction(self) -> Tuple[float, float]:
@@ -31,7 +46,9 @@ class Camera:
         x, y = self.ground_direction
         pitch_rad = math.radians(self.pitch_down_deg)
         forward = np.array([x * math.cos(pitch_rad), y * math.cos(pitch_rad), -math.sin(pitch_rad)])
-        right = np.array([y, -x, 0.0])
+        level_right = np.array([y, -x, 0.0])
+        roll_rad = math.radians(self.roll_deg)
+        right = math.cos(roll_rad) * level_right + math.sin(roll_rad) * np.cross(forward, level_right)
         return np.stack([right, np.cross(forward, right), forward], axis=1)
 
 
@@ -43,12 +60,21 @@ class DepthFormat:
     input_size: Tuple[int, int] = (27, 48)
     horizontal_fov_deg: float = 101.41
     near_m: float = 0.1
+    """The camera reads nothing nearer."""
     far_m: float = 2.0
+    """Whatever is further is cut to this."""
     period_steps: int = 5
     """Control steps from one frame to the next."""
     delay_frames: int = 2
     """How many newer frames exist than the newest that the network sees."""
     history_frames: int = 2
+    baseline_m: float = 0.12
+    """From the left lens, whose view the depth has, to the right one."""
+
+    def for_camera(self, camera: Camera) -> DepthFormat:
+        """This format with the field of view, range and baseline that the camera has of its own."""
+        own = {name: getattr(camera, name) for name in LENS_FIELDS}
+        return replace(self, **{name: value for name, value in own.items() if value is not None})
 
     @property
     def ring_frames(self) -> int:
@@ -73,6 +99,19 @@ class DepthFormat:
         rows, columns = self.resize_weights()
         clipped_m = np.fmin(np.fmax(depth_m, np.float32(self.near_m)), np.float32(self.far_m))
         return self.scale(rows @ clipped_m @ columns.T)
+
+    def pool(self, depth_m: np.ndarray) -> np.ndarray:
+        """One camera's image as a policy with memory reads it, as [channel, row, column] of `input_size`.
+
+        Each cell covers a block of pixels. Channel 0 is the mean of their readings, clipped and scaled, or 0 if there
+        is none. Channel 1 is the share of them that have a reading.
+        """
+        rows, columns = self.input_size
+        has_reading = depth_m >= self.near_m
+        scaled = np.where(has_reading, self.scale(np.minimum(depth_m, np.float32(self.far_m))), 0)
+        blocks = np.stack([scaled, has_reading]).reshape(POOLED_CHANNELS, rows, -1, self.camera_size[1])
+        total, count = blocks.sum(axis=2).reshape(POOLED_CHANNELS, rows, columns, -1).sum(axis=3)
+        return np.stack([total / np.maximum(count, 1), count * (rows * columns / depth_m.size)])
 
 
 @lru_cache(maxsize=None)

@@ -7,12 +7,12 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any, Dict, Tuple
 
 from rpl_sim2sim.errors import InputError
-from rpl_sim2sim.policy.depth import Camera, DepthFormat
+from rpl_sim2sim.policy.depth import POOLED_CHANNELS, Camera, DepthFormat
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+READABLE_VERSIONS = (1, 2)
+"""Version 2 only adds keys, whose defaults are what version 1 meant."""
 METADATA_KEY = "rpl_policy"
-INPUT_NAMES = ("proprioception", "depth", "velocity_command")
-OUTPUT_NAME = "action"
 
 
 @dataclass(frozen=True)
@@ -56,12 +56,30 @@ class PolicyDescription:
     depth: DepthFormat
     walking_height_m: float
     command_ranges: Dict[str, Tuple[float, float]]
+    memory_size: int = 0
+    """How many values the network hands from one step to the next. Without memory, it reads delayed frames."""
 
     @property
-    def input_shapes(self) -> tuple[tuple[int, ...], ...]:
-        """The shape of each of the network's inputs, in the order of INPUT_NAMES."""
-        history_size = self.history_frames * sum(term.size for term in self.frame)
-        return (1, history_size), (1, len(self.cameras), self.depth.history_frames, *self.depth.input_size), (1, 2)
+    def input_shapes(self) -> dict[str, tuple[int, ...]]:
+        """The network's inputs in order, by name."""
+        cameras = len(self.cameras)
+        proprioception = (1, self.history_frames * sum(term.size for term in self.frame))
+        if not self.memory_size:
+            frames = (1, cameras, self.depth.history_frames, *self.depth.input_size)
+            return {"proprioception": proprioception, "depth": frames, "velocity_command": (1, 2)}
+        return {
+            "proprioception": proprioception,
+            "depth": (1, cameras, POOLED_CHANNELS, *self.depth.input_size),
+            "depth_age_s": (1, cameras),
+            "frame_step": (1, 1),
+            "memory": (1, self.memory_size),
+        }
+
+    @property
+    def output_shapes(self) -> dict[str, tuple[int, ...]]:
+        """The network's outputs in order, by name."""
+        action = {"action": (1, len(self.joints))}
+        return {**action, "next_memory": (1, self.memory_size)} if self.memory_size else action
 
     @property
     def depth_shape(self) -> tuple[int, int, int]:
@@ -87,13 +105,13 @@ class PolicyDescription:
         try:
             fields = json.loads(text, object_hook=_lists_to_tuples)
             version = fields.pop("format_version")
-            if version == FORMAT_VERSION:
+            if version in READABLE_VERSIONS:
                 for key, item_type in (("joints", Joint), ("frame", ObservationTerm), ("cameras", Camera)):
                     fields[key] = tuple(item_type(**item) for item in fields[key])
                 return cls(**{**fields, "depth": DepthFormat(**fields["depth"])})
         except (ValueError, KeyError, TypeError, AttributeError) as error:
             raise InputError(f"the policy description is damaged ({type(error).__name__}: {error})") from error
-        raise InputError(f"the policy has format version {version}, and this release reads {FORMAT_VERSION}")
+        raise InputError(f"the policy has format version {version}, and this release reads up to {FORMAT_VERSION}")
 
 
 def _lists_to_tuples(fields: dict[str, Any]) -> dict[str, Any]:

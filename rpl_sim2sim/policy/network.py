@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Sequence
+from typing import Mapping
 
 import numpy as np
 import onnxruntime
@@ -11,7 +11,7 @@ import onnxruntime
 from rpl_sim2sim.assets import POLICIES
 from rpl_sim2sim.errors import InputError
 from rpl_sim2sim.policy.command import HEIGHT, VELOCITY, WAIST
-from rpl_sim2sim.policy.description import INPUT_NAMES, METADATA_KEY, OUTPUT_NAME, PolicyDescription
+from rpl_sim2sim.policy.description import METADATA_KEY, PolicyDescription
 from rpl_sim2sim.policy.observation import TERMS
 from rpl_sim2sim.robot.motors import MOTOR_JOINTS
 
@@ -53,11 +53,12 @@ class Network:
             if name not in description.command_ranges:
                 raise InputError(f"the policy does not say what range of {name} it was trained for")
         shapes = {node.name: tuple(node.shape) for node in (*self._session.get_inputs(), *self._session.get_outputs())}
-        if shapes != {**dict(zip(INPUT_NAMES, description.input_shapes)), OUTPUT_NAME: (1, len(MOTOR_JOINTS))}:
+        if shapes != {**description.input_shapes, **description.output_shapes}:
             raise InputError(f"the network's inputs and output {shapes} do not fit its description")
         return description
 
-    def act(self, inputs: Sequence[np.ndarray]) -> np.ndarray:
-        """The action for inputs in the order of INPUT_NAMES. Neither has a batch axis."""
-        feed = {name: np.asarray(values, np.float32)[None] for name, values in zip(INPUT_NAMES, inputs)}
-        return self._session.run([OUTPUT_NAME], feed)[0][0]
+    def run(self, inputs: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+        """The outputs for the inputs, both by the names in the description. Neither has a batch axis."""
+        feed = {name: np.asarray(values, np.float32)[None] for name, values in inputs.items()}
+        names = list(self.description.output_shapes)
+        return {name: values[0] for name, values in zip(names, self._session.run(names, feed))}

@@ -8,13 +8,10 @@ from typing import Any, Callable, NamedTuple
 import numpy as np
 
 from rpl_sim2sim.policy.command import CommandShaper, Intent
-from rpl_sim2sim.policy.depth import DepthFormat
+from rpl_sim2sim.policy.depth import BLANK_SHARE, DepthFormat
 from rpl_sim2sim.policy.description import PolicyDescription
 from rpl_sim2sim.robot.motors import MOTOR_JOINTS
 from rpl_sim2sim.robot.state import RobotState
-
-BLANK_SHARE = 0.1
-"""A frame is dropped if fewer of any camera's pixels than this have a reading."""
 
 
 class Sources(NamedTuple):

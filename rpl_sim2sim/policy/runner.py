@@ -90,7 +90,8 @@ class Policy:
             raise DepthError(f"the policy can only stand: {self.depth_fault}")
         intent = self._shaper.follow(command)
         history = self._proprioception.add(state, intent, self._action)
-        action = self._network.act((history, self._depth.frames, intent.velocity[:2]))
+        inputs = {"proprioception": history, "depth": self._depth.frames, "velocity_command": intent.velocity[:2]}
+        action = self._network.run(inputs)["action"]
         if not np.isfinite(action).all():
             raise OutputError("the network's output is not finite")
         self._action = action.clip(-self.description.action_limit, self.description.action_limit)

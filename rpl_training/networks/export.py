@@ -11,7 +11,7 @@ from typing import Any
 import onnx
 import torch
 
-from rpl_sim2sim.policy.description import INPUT_NAMES, METADATA_KEY, OUTPUT_NAME
+from rpl_sim2sim.policy.description import METADATA_KEY
 from rpl_training.networks.student import Student
 from rpl_training.ops import files
 
@@ -22,7 +22,7 @@ TASK_KEY = "rpl_task"
 
 def write_onnx(student: Student, task: dict[str, Any], target: Path) -> None:
     """Write a student that is on the CPU, with its description and its task as metadata."""
-    examples = tuple(torch.zeros(shape) for shape in student.description.input_shapes)
+    examples = tuple(torch.zeros(shape) for shape in student.description.input_shapes.values())
     graph = io.BytesIO()
     with warnings.catch_warnings():
         # The tracing exporter needs no further package, and warns of shapes that are fixed on purpose.
@@ -31,8 +31,8 @@ def write_onnx(student: Student, task: dict[str, Any], target: Path) -> None:
             student,
             examples,
             graph,  # type: ignore[arg-type]
-            input_names=INPUT_NAMES,
-            output_names=[OUTPUT_NAME],
+            input_names=list(student.description.input_shapes),
+            output_names=list(student.description.output_shapes),
             opset_version=17,
             dynamo=False,
         )

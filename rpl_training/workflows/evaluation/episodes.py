@@ -135,7 +135,9 @@ def _open_student(path: Path, device: str) -> tuple[PolicyDescription, Callable[
 
     def run(*inputs: torch.Tensor) -> torch.Tensor:
         robots = zip(*(values.cpu().numpy() for values in inputs))
-        return torch.from_numpy(np.array([network.act(robot) for robot in robots]))
+        return torch.from_numpy(
+            np.array([network.run(dict(zip(network.description.input_shapes, robot)))["action"] for robot in robots])
+        )
 
     return network.description, run
 

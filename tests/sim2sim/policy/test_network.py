@@ -8,7 +8,7 @@ from rpl_sim2sim.policy.network import Network
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        (lambda fields: fields.update(format_version=2), "format version 2"),
+        (lambda fields: fields.update(format_version=3), "format version 3"),
         (lambda fields: fields.pop("action_scale_rad"), "action_scale_rad"),
         (lambda fields: fields.update(history_frames=4), "do not fit"),
         (lambda fields: fields["joints"][0].update(name="tail_joint"), "not the 29 of a G1"),

@@ -58,7 +58,10 @@ def test_onnx_matches_torch_on_rollout_data(trained_student):
     network = Network(trainer.log_dir / "student.onnx")
     assert network.description == trainer.description
     inputs = (trainer._histories[-1, :, 0], trainer._depth[-1], trainer._commands[-1, :, 0])
-    actual = [network.act([values[robot].numpy() for values in inputs]) for robot in range(trainer.env.num_envs)]
+    actual = [
+        network.run(dict(zip(network.description.input_shapes, (values[robot].numpy() for values in inputs))))["action"]
+        for robot in range(trainer.env.num_envs)
+    ]
     np.testing.assert_allclose(actual, trainer.student(*inputs).detach(), atol=3e-3)
     halved = {name: w.half().float() for name, w in trainer.student.named_parameters() if w.dim() > 1}
     np.testing.assert_allclose(actual, torch.func.functional_call(trainer.student, halved, inputs).detach(), atol=1e-5)

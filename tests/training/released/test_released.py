@@ -64,8 +64,8 @@ def test_a_students_checkpoint_exports_the_same_policy(tmp_path, rng):
     old, new = Network(RUN / "student" / "student.onnx"), Network(tmp_path / "new.onnx")
     assert new.description == old.description
     for _ in range(10):
-        inputs = [rng.uniform(-1, 1, shape[1:]) for shape in old.description.input_shapes]
-        np.testing.assert_allclose(new.act(inputs), old.act(inputs), atol=1e-6)
+        inputs = {name: rng.uniform(-1, 1, shape[1:]) for name, shape in old.description.input_shapes.items()}
+        np.testing.assert_allclose(new.run(inputs)["action"], old.run(inputs)["action"], atol=1e-6)
 
 
 def test_a_student_of_another_rig_keeps_the_gate_that_it_was_trained_with():
