@@ -9,6 +9,7 @@ from rpl_sim2sim import Policy, RobotState
 from rpl_sim2sim.assets import STUDENT
 from rpl_sim2sim.cli import main
 from rpl_sim2sim.policy.description import METADATA_KEY
+from rpl_sim2sim.policy.onnx_file import with_metadata
 from rpl_sim2sim.transport.channel import claim_free_channel
 
 
@@ -75,19 +76,16 @@ def score(cli):
 
 
 @pytest.fixture
-def edited_policy(tmp_path, description):
-    """Writes the shipped student with its description changed in place, or without one if that leaves it empty."""
+def edited_policy(tmp_path):
+    """Writes a policy with its description changed in place, or without one if that leaves it empty."""
 
-    def write(change):
-        original = description.to_json()
-        fields = json.loads(original)
+    def write(change, original=STUDENT):
+        fields = json.loads(Policy(original).description.to_json())
         change(fields)
-        # A text of the same length leaves the rest of the file valid.
-        edited = json.dumps(fields, separators=(",", ":")).ljust(len(original))
-        old, new = (original, edited) if fields else (METADATA_KEY, METADATA_KEY.upper())
-        content = STUDENT.read_bytes()
-        assert content.count(old.encode()) == 1
-        (path := tmp_path / "edited.onnx").write_bytes(content.replace(old.encode(), new.encode()))
+        content = original.read_bytes().replace(METADATA_KEY.encode(), METADATA_KEY.upper().encode())
+        if fields:
+            content = with_metadata(content, METADATA_KEY, json.dumps(fields))
+        (path := tmp_path / "edited.onnx").write_bytes(content)
         return path
 
     return write
@@ -95,14 +93,14 @@ def edited_policy(tmp_path, description):
 
 @pytest.fixture
 def network(monkeypatch):
-    """Replaces every network's arithmetic: it gives `action`, and keeps its `inputs`."""
+    """Replaces every network's arithmetic: it gives `action`, adds 1 to its memory, and keeps its `inputs`."""
     probe = SimpleNamespace(action=np.zeros(29), inputs=[])
 
-    def act(_, inputs):
-        probe.inputs.append(inputs)
-        return probe.action
+    def run(_, inputs):
+        probe.inputs.append({name: np.array(values) for name, values in inputs.items()})
+        return {"action": probe.action, "next_memory": inputs.get("memory", 0) + 1}
 
-    monkeypatch.setattr("rpl_sim2sim.policy.network.Network.act", act)
+    monkeypatch.setattr("rpl_sim2sim.policy.network.Network.run", run)
     return probe
 
 

@@ -28,7 +28,7 @@ def test_joints_are_matched_by_name_in_any_order(edited_policy, network, upright
     assert [joint.name for joint in description.joints] == [joint.name for joint in policy.joints] == list(MOTOR_JOINTS)
     motors = np.arange(29)
     np.testing.assert_allclose(command, [default_rad + 0.25 * motors / 10, 100 + motors, 1 + motors])
-    np.testing.assert_allclose(network.inputs[-1][0][-87:-58], 2 * (upright.joint_position_rad - default_rad)[order])
+    np.testing.assert_allclose(network.inputs[-1]["proprioception"][-87:-58], 2 * (upright.joint_position_rad - default_rad)[order])
 
 
 def test_a_command_is_limited_to_the_trained_ranges_and_rates(policy, network, upright):
@@ -36,7 +36,8 @@ def test_a_command_is_limited_to_the_trained_ranges_and_rates(policy, network, u
     command = Command(velocity=(5, -5, 0.3), base_height_m=0.5, arms_rad={"left_elbow_joint": 9.0})
     elbow_rad = [policy.step(upright, DEPTH_M, command).target_rad[elbow] for _ in range(40)]
     assert elbow_rad[:2] + elbow_rad[-1:] == pytest.approx([0.6 + 0.024, 0.6 + 0.048, 1.3])
-    assert policy.intent.velocity.tolist() == [1.0, -0.5, 0.3] and network.inputs[-1][2].tolist() == [1.0, -0.5]
+    assert policy.intent.velocity.tolist() == [1.0, -0.5, 0.3]
+    assert network.inputs[-1]["velocity_command"].tolist() == [1.0, -0.5]
     assert policy.intent.base_height_m == 0.75
     policy.step(upright, DEPTH_M, Command(base_height_m=0.5))
     assert (policy.intent.walking, policy.intent.base_height_m) == (False, pytest.approx(0.745))
