@@ -14,15 +14,15 @@ import numpy as np
 from benchmarks.rig.virtual_pad import VirtualPad
 from rpl_sim2sim.cli import main
 
-ACT = "rpl_sim2sim.policy.network.Network.act"
+ACT = "rpl_sim2sim.policy.network.Network.run"
 PUBLISH_FRAME = "rpl_sim2sim.sim.linked.LinkedSimulation._publish_frame"
 
 
-def _hang_once(*_: Any) -> Any:
+def _hang_once(network: Any, inputs: Any) -> Any:
     patch.stopall()
     # PyDLL keeps the interpreter's lock, so no Python thread can step in.
     ctypes.PyDLL(None).sleep(1)
-    return np.zeros(29)
+    return network.run(inputs)
 
 
 def _change_state(**fields: list[float]) -> None:
@@ -37,7 +37,7 @@ def obey(descriptor: int) -> None:
     """Carry out each order that is written to the pipe."""
     pads: list[VirtualPad] = []
     orders: dict[str, Any] = {
-        "nan-action": patch(ACT, lambda *_: np.full(29, np.nan)).start,
+        "nan-action": patch(ACT, lambda *_: {"action": np.full(29, np.nan)}).start,
         "exception": patch(ACT, side_effect=RuntimeError("injected")).start,
         "hang": patch(ACT, _hang_once).start,
         "nan-state": lambda: _change_state(angular_velocity_b=[np.nan, 0, 0]),

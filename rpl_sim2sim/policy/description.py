@@ -78,7 +78,7 @@ class PolicyDescription:
     @property
     def output_shapes(self) -> dict[str, tuple[int, ...]]:
         """The network's outputs in order, by name."""
-        action = {"action": (1, len(self.joints))}
+        action: dict[str, tuple[int, ...]] = {"action": (1, len(self.joints))}
         return {**action, "next_memory": (1, self.memory_size)} if self.memory_size else action
 
     @property

@@ -73,4 +73,4 @@ def test_a_run_after_damping_remembers_nothing_of_the_one_before(controller, ste
     assert not step(Input()).is_stiff and said[-1] == "damping: the network's output is not finite"
     start(step)
     step(Input())
-    np.testing.assert_array_equal(network.inputs[-1][0], network.inputs[0][0])
+    np.testing.assert_array_equal(network.inputs[-1]["proprioception"], network.inputs[0]["proprioception"])

@@ -28,7 +28,9 @@ def test_joints_are_matched_by_name_in_any_order(edited_policy, network, upright
     assert [joint.name for joint in description.joints] == [joint.name for joint in policy.joints] == list(MOTOR_JOINTS)
     motors = np.arange(29)
     np.testing.assert_allclose(command, [default_rad + 0.25 * motors / 10, 100 + motors, 1 + motors])
-    np.testing.assert_allclose(network.inputs[-1]["proprioception"][-87:-58], 2 * (upright.joint_position_rad - default_rad)[order])
+    np.testing.assert_allclose(
+        network.inputs[-1]["proprioception"][-87:-58], 2 * (upright.joint_position_rad - default_rad)[order]
+    )
 
 
 def test_a_command_is_limited_to_the_trained_ranges_and_rates(policy, network, upright):
