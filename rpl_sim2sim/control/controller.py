@@ -13,6 +13,7 @@ from rpl_sim2sim.policy.runner import Policy
 from rpl_sim2sim.robot.motors import MotorCommand
 from rpl_sim2sim.robot.remote import Button
 from rpl_sim2sim.robot.state import RobotState
+from rpl_sim2sim.robot.telemetry import NO_TELEMETRY, Telemetry
 
 RAMP_S = 1.0
 FALLEN_GRAVITY_Z = -0.5
@@ -39,18 +40,26 @@ class Controller:
         self.policy = policy
         self.mode = Mode.IDLE
         self.operator = Operator(policy.description, say)
+        self.telemetry = NO_TELEMETRY
+        """What the robot reported with the last step's state."""
         self._say = say
         # A button that is down at launch is not a press.
         self._held = ALL_BUTTONS
         self._last_fault = ""
 
     def step(
-        self, state: RobotState, depth_m: np.ndarray | None, controls: Input, link_fault: str = ""
+        self,
+        state: RobotState,
+        depth_m: np.ndarray | None,
+        controls: Input,
+        link_fault: str = "",
+        telemetry: Telemetry = NO_TELEMETRY,
     ) -> MotorCommand | None:
         """The command for one control period, or None while nothing may be sent.
 
         `depth_m` is None unless a new frame has come. `link_fault` is the transport's reason to damp, if it has one.
         """
+        self.telemetry = telemetry
         self.policy.see(depth_m)
         pressed = controls.remote.buttons & ~self._held
         self._held = controls.remote.buttons

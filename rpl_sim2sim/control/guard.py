@@ -18,6 +18,7 @@ from rpl_sim2sim.errors import InputError, LinkError
 from rpl_sim2sim.robot.motors import MotorCommand
 from rpl_sim2sim.robot.remote import Remote
 from rpl_sim2sim.robot.state import RobotState
+from rpl_sim2sim.robot.telemetry import NO_TELEMETRY
 from rpl_sim2sim.transport.bindings import open_link
 from rpl_sim2sim.transport.channel import Channel
 from rpl_sim2sim.transport.link import LAST_COMMAND_S
@@ -31,6 +32,7 @@ class GuardedLink:
     def __init__(self, channel: Channel, transport: str) -> None:
         self.tripped = False
         """As of the last read: the guard has stepped in, and refuses stiff commands until it is sent damping."""
+        self.telemetry = NO_TELEMETRY
         self._pipe, far_end = Pipe()
         with far_end:
             # In a session of its own, Ctrl-C and Ctrl-Z do not reach it.
@@ -44,7 +46,7 @@ class GuardedLink:
 
     def read(self) -> tuple[RobotState, Remote]:
         """The last messages that arrived, however old. This also updates `tripped`."""
-        state, remote, self.tripped = self._ask(None)
+        state, remote, self.telemetry, self.tripped = self._ask(None)
         return state, remote
 
     def write(self, command: MotorCommand) -> None:
@@ -88,7 +90,7 @@ def _serve(pipe: Connection) -> None:
                 stiff = command.is_stiff
                 tripped = False
                 written_s = time.monotonic()
-            pipe.send((*link.read(), tripped) if command is None else None)
+            pipe.send((*link.read(), link.read_telemetry(), tripped) if command is None else None)
     finally:
         if started:
             link.write(MotorCommand.damping())

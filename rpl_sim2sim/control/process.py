@@ -18,6 +18,7 @@ from rpl_sim2sim.policy.runner import Policy
 from rpl_sim2sim.robot.motors import MotorCommand
 from rpl_sim2sim.robot.remote import Remote
 from rpl_sim2sim.robot.state import RobotState
+from rpl_sim2sim.robot.telemetry import Telemetry
 from rpl_sim2sim.transport.bindings import open_link
 from rpl_sim2sim.transport.channel import Channel
 from rpl_sim2sim.transport.fingerprint import fingerprint
@@ -28,7 +29,7 @@ from rpl_sim2sim.transport.timing import ChangeWatch, Pacer
 
 STALE_STATE_S = 0.05
 
-Step = Callable[[float, RobotState, Remote, str], "MotorCommand | None"]
+Step = Callable[[float, RobotState, Remote, str, Telemetry], "MotorCommand | None"]
 
 
 @dataclass(frozen=True)
@@ -60,11 +61,13 @@ def run_policy(policy: Policy, settings: ProcessSettings, say: Callable[[str], N
             devices = stack.enter_context(closing(Controls(channel, say)))
             terminal = stack.enter_context(closing(Terminal()))
 
-        def step(time_s: float, state: RobotState, remote: Remote, link_fault: str) -> MotorCommand | None:
+        def step(
+            time_s: float, state: RobotState, remote: Remote, link_fault: str, telemetry: Telemetry
+        ) -> MotorCommand | None:
             controls = Input(remote)
             if not settings.unattended:
                 controls = devices.read(remote, terminal.keys(), controller.operator.walking)
-            command = controller.step(state, frames.read_new(), controls, link_fault)
+            command = controller.step(state, frames.read_new(), controls, link_fault, telemetry)
             if recorder is not None:
                 recorder.add(time_s, state, command, controller)
             return command
@@ -92,7 +95,7 @@ def _keep_time(step: Step, settings: ProcessSettings, period_s: float, say: Call
             fault = f"no state is arriving on {settings.channel}" if stale else ""
             if link.tripped:
                 fault = "the control loop stalled"
-            command = step(time.monotonic() - started_s, state, remote, fault)
+            command = step(time.monotonic() - started_s, state, remote, fault, link.telemetry)
             if command is not None:
                 link.write(command)
             pacer.wait()
@@ -108,7 +111,7 @@ def _take_turns(step: Step, settings: ProcessSettings, period_s: float) -> None:
         with closing(Baton.await_sim(settings.channel)) as baton:
             for index, turn in enumerate(iter(baton.take, None)):
                 state, remote = await_delivery(link.read, turn, settings.channel)
-                command = step(index * period_s, state, remote, "")
+                command = step(index * period_s, state, remote, "", link.read_telemetry())
                 if command is not None:
                     link.write(command)
                 baton.give(NO_MESSAGE if command is None else fingerprint(command))

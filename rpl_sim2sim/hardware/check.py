@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from rpl_sim2sim.policy.description import PolicyDescription
-from rpl_sim2sim.robot.motors import MOTOR_JOINTS, ROBOT_VARIANT
+from rpl_sim2sim.robot.motors import MOTOR_JOINTS
+from rpl_sim2sim.robot.variants import variant_refusal
 from rpl_sim2sim.transport.bindings import open_far_link
 from rpl_sim2sim.transport.channel import Channel
 from rpl_sim2sim.transport.fingerprint import fingerprint
@@ -51,7 +52,7 @@ def check_robot(description: PolicyDescription, channel: Channel) -> list[Findin
     if state.is_valid:
         rate_hz = len(states) / LISTENING_S
         needed_hz = LEAST_STATES_PER_STEP / description.control_period_s
-        variant = link.read_variant()
+        variant = link.read_telemetry().mode_machine or 0
         commanded = link.read_command().is_stiff
         angles_rad = dict(zip(MOTOR_JOINTS, state.joint_position_rad))
         outside = [
@@ -61,7 +62,7 @@ def check_robot(description: PolicyDescription, channel: Channel) -> list[Findin
         ]
         findings += [
             Finding(rate_hz >= needed_hz, f"state rate: {rate_hz:.0f} Hz, of {needed_hz:.0f} needed"),
-            Finding(variant == ROBOT_VARIANT, f"variant: mode_machine {variant}; the 29-joint G1 is {ROBOT_VARIANT}"),
+            Finding(not variant_refusal(variant), f"variant: {variant_refusal(variant) or f'mode_machine {variant}'}"),
             Finding(not outside, f"joints outside their range: {', '.join(outside) or 'none'}"),
             Finding(not commanded, f"other controllers: {'one is' if commanded else 'none is'} commanding the joints"),
         ]

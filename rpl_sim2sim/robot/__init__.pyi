@@ -4,3 +4,4 @@ from .payload import add_payload_bodies as add_payload_bodies
 from .remote import Button as Button
 from .remote import Remote as Remote
 from .state import RobotState as RobotState
+from .telemetry import Telemetry as Telemetry

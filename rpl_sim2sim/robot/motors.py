@@ -14,8 +14,6 @@ MOTOR_JOINTS = (
     *(f"{side}_{joint}_joint" for side in ("left", "right") for joint in _ARM),
 )
 DAMPING_NM_S_RAD = 2.0
-ROBOT_VARIANT = 5
-"""Unitree's `mode_machine` for the G1 with 29 joints, revision 1.0."""
 
 
 class MotorCommand(NamedTuple):

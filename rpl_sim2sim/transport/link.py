@@ -9,6 +9,7 @@ import numpy as np
 from rpl_sim2sim.robot.motors import MOTOR_JOINTS, MotorCommand
 from rpl_sim2sim.robot.remote import Remote
 from rpl_sim2sim.robot.state import RobotState
+from rpl_sim2sim.robot.telemetry import Telemetry
 
 LAST_COMMAND_S = 0.05
 """Commands leave from a timer, which needs a moment to get the last one out."""
@@ -20,8 +21,14 @@ class Link(Protocol):
     def read(self) -> tuple[RobotState, Remote]:
         """The last messages that arrived, however old; zeros before the first."""
 
+    def read_telemetry(self) -> Telemetry:
+        """What came with the state of the last `read`."""
+
+    def hears_rival(self) -> bool:
+        """Whether another process is sending commands. One call can miss it, so ask repeatedly."""
+
     def write(self, command: MotorCommand) -> None:
-        """Send a command, and repeat it until the next."""
+        """Send a command, and repeat it until the next. Locked joints get zeros."""
 
 
 def check_command(command: MotorCommand) -> None:

@@ -1,0 +1,59 @@
+"""The G1s that RPL runs on, by Unitree's `mode_machine`. The facts are those of unitree_ros's g1_description."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from rpl_sim2sim.robot.motors import MOTOR_JOINTS, MotorCommand
+
+LOCKABLE_JOINTS = ("waist_roll_joint", "waist_pitch_joint")
+
+
+class Variant(NamedTuple):
+    """How one G1 with 29 motors differs from the others."""
+
+    hip_pitch_motor: str
+    wrist_motor: str
+    """Of the wrists' pitch and yaw."""
+    waist_is_locked: bool
+
+
+VARIANTS = {
+    5: Variant("7520-14.3", "4010-25", waist_is_locked=False),
+    6: Variant("7520-14.3", "4010-25", waist_is_locked=True),
+    11: Variant("7520-22.5", "4010-25", waist_is_locked=False),
+    12: Variant("7520-22.5", "4010-25", waist_is_locked=True),
+    13: Variant("7520-14.3", "5010-16", waist_is_locked=False),
+    14: Variant("7520-14.3", "5010-16", waist_is_locked=True),
+    15: Variant("7520-22.5", "5010-16", waist_is_locked=False),
+    16: Variant("7520-22.5", "5010-16", waist_is_locked=True),
+}
+MODELLED_VARIANT = 5
+"""The variant that the shipped MuJoCo model is of."""
+OTHER_ROBOTS = {
+    **dict.fromkeys((1, 4, 10), "a G1 with 23 joints"),
+    **dict.fromkeys((2, 3), "an early G1 with weaker hips and another waist"),
+    9: "a G1 with arms only",
+}
+
+
+def variant_refusal(mode_machine: int) -> str:
+    """Why RPL does not run on this robot, or an empty string if it does."""
+    if mode_machine in VARIANTS:
+        return ""
+    robot = OTHER_ROBOTS.get(mode_machine, "an unknown robot")
+    return f"mode_machine {mode_machine} is {robot}; RPL runs on {', '.join(map(str, VARIANTS))}"
+
+
+def locked_motors(mode_machine: int | None) -> np.ndarray:
+    """For each motor, whether this robot has its joint locked."""
+    is_locked = mode_machine in VARIANTS and VARIANTS[mode_machine].waist_is_locked
+    return np.array([is_locked and joint in LOCKABLE_JOINTS for joint in MOTOR_JOINTS])
+
+
+def without_locked(command: MotorCommand, mode_machine: int | None) -> MotorCommand:
+    """The command with zeros for the joints that this robot has locked."""
+    is_locked = locked_motors(mode_machine)
+    return MotorCommand(*(np.where(is_locked, 0, field) for field in command)) if is_locked.any() else command
