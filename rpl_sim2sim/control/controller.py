@@ -36,13 +36,17 @@ class Controller:
 
     def __init__(self, policy: Policy, say: Callable[[str], None]) -> None:
         """Resets `policy` and takes it over. `say` gets a line for the operator whenever something changes."""
-        policy.reset()
         self.policy = policy
+        self._say = say
+        self.reset()
+
+    def reset(self) -> None:
+        """Forget all, as at launch. This is for simulators: an idle controller sends nothing, not even damping."""
+        self.policy.reset()
         self.mode = Mode.IDLE
-        self.operator = Operator(policy.description, say)
+        self.operator = Operator(self.policy.description, self._say)
         self.telemetry = NO_TELEMETRY
         """What the robot reported with the last step's state."""
-        self._say = say
         # A button that is down at launch is not a press.
         self._held = ALL_BUTTONS
         self._last_fault = ""

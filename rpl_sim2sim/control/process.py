@@ -6,11 +6,12 @@ import time
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Callable
+from typing import Callable, Iterator
 
 from rpl_sim2sim.control.controller import Controller
 from rpl_sim2sim.control.guard import GuardedLink
 from rpl_sim2sim.control.recorder import Recorder
+from rpl_sim2sim.control.status import Status
 from rpl_sim2sim.inputs.controls import HELP, Controls
 from rpl_sim2sim.inputs.operator import Input
 from rpl_sim2sim.inputs.terminal import Terminal
@@ -24,7 +25,7 @@ from rpl_sim2sim.transport.channel import Channel
 from rpl_sim2sim.transport.fingerprint import fingerprint
 from rpl_sim2sim.transport.frames import DepthFrames
 from rpl_sim2sim.transport.link import LAST_COMMAND_S
-from rpl_sim2sim.transport.lockstep import NO_MESSAGE, Baton, await_delivery
+from rpl_sim2sim.transport.lockstep import NO_MESSAGE, RESTART, Baton, await_delivery
 from rpl_sim2sim.transport.timing import ChangeWatch, Pacer
 
 STALE_STATE_S = 0.05
@@ -74,7 +75,7 @@ def run_policy(policy: Policy, settings: ProcessSettings, say: Callable[[str], N
 
         say(f"on {channel}. Nothing is sent until you start it.\n{HELP}")
         if settings.lockstep:
-            _take_turns(step, settings, description.control_period_s)
+            _take_turns(step, settings, controller)
         else:
             _keep_time(step, settings, description.control_period_s, say)
 
@@ -104,18 +105,29 @@ def _keep_time(step: Step, settings: ProcessSettings, period_s: float, say: Call
         say(f"the control loop woke late by {pacer.lateness()}")
 
 
-def _take_turns(step: Step, settings: ProcessSettings, period_s: float) -> None:
+def _take_turns(step: Step, settings: ProcessSettings, controller: Controller) -> None:
+    period_s = controller.policy.description.control_period_s
     link = open_link(settings.channel, settings.transport)
     command = None
     try:
         with closing(Baton.await_sim(settings.channel)) as baton:
-            for index, turn in enumerate(iter(baton.take, None)):
+            for index, turn in enumerate(_turns(baton, controller)):
                 state, remote = await_delivery(link.read, turn, settings.channel)
                 command = step(index * period_s, state, remote, "", link.read_telemetry())
                 if command is not None:
                     link.write(command)
-                baton.give(NO_MESSAGE if command is None else fingerprint(command))
+                baton.give(NO_MESSAGE if command is None else fingerprint(command), Status.of(controller).to_bytes())
     finally:
         if command is not None:
             link.write(MotorCommand.damping())
             time.sleep(LAST_COMMAND_S)
+
+
+def _turns(baton: Baton, controller: Controller) -> Iterator[int]:
+    """The fingerprint of each of the sim's steps. Between two trials the sim has the controller start afresh."""
+    for turn in iter(baton.take, None):
+        if turn == RESTART:
+            controller.reset()
+            baton.give(NO_MESSAGE)
+        else:
+            yield turn

@@ -18,6 +18,9 @@ from rpl_sim2sim.transport.fingerprint import fingerprint
 Messages = TypeVar("Messages", bound=Tuple[Any, ...])
 
 NO_MESSAGE = -1
+RESTART = -2
+"""In place of a fingerprint: the policy is to forget all, as if it had just been launched."""
+LONGEST_PACKET_BYTES = 1 << 16
 DELIVERY_TIMEOUT_S = 20.0
 RETRY_S = 0.05
 _TURN = struct.Struct("q")
@@ -29,6 +32,8 @@ class Baton:
     def __init__(self, connection: socket.socket) -> None:
         self._connection = connection
         connection.settimeout(RETRY_S)
+        self.note = b""
+        """What the other process passed along with the last turn."""
 
     @classmethod
     def await_policy(cls, channel: Channel, while_waiting: Callable[[], None]) -> Baton:
@@ -53,10 +58,10 @@ class Baton:
             time.sleep(RETRY_S)
         return cls(connection)
 
-    def give(self, sent: int) -> None:
+    def give(self, sent: int, note: bytes = b"") -> None:
         """End this turn. `sent` is the fingerprint of what went over DDS in it, or NO_MESSAGE."""
         try:
-            self._connection.send(_TURN.pack(sent))
+            self._connection.send(_TURN.pack(sent) + note)
         except ConnectionError:
             return  # The next `take` reports it.
 
@@ -64,13 +69,14 @@ class Baton:
         """The fingerprint of what the other process has sent, or None once it is gone."""
         while True:
             try:
-                packet = self._connection.recv(_TURN.size)
+                packet = self._connection.recv(LONGEST_PACKET_BYTES)
             except socket.timeout:
                 while_waiting()
             except ConnectionError:
                 return None
             else:
-                return _TURN.unpack(packet)[0] if packet else None
+                self.note = packet[_TURN.size :]
+                return _TURN.unpack_from(packet)[0] if packet else None
 
     def close(self) -> None:
         """Leave, which the other process's `take` reports."""

@@ -1,0 +1,39 @@
+"""What a simulator's autopilot and its score need to know of the controller, in either process."""
+
+from __future__ import annotations
+
+import json
+import math
+from typing import NamedTuple
+
+from rpl_sim2sim.control.controller import Controller
+
+
+class Status(NamedTuple):
+    """The controller after a step."""
+
+    is_asked_to_walk: bool
+    """The operator has chosen walking, and the controller has not withdrawn that."""
+    is_walking: bool
+    """The network was told to step."""
+    speed_m_s: float
+    """The horizontal speed that the network was told, after limiting."""
+    caution: str
+    """Why the robot is slowed or stands for want of sight, or an empty string."""
+
+    @classmethod
+    def of(cls, controller: Controller) -> Status:
+        """The controller's present status."""
+        policy = controller.policy
+        intent = policy.intent
+        speed_m_s = math.hypot(*intent.velocity[:2])
+        return cls(bool(controller.operator.walking), bool(intent.walking), speed_m_s, policy.depth_fault)
+
+    def to_bytes(self) -> bytes:
+        """A message from which `from_bytes` makes exactly the same status."""
+        return json.dumps(self).encode()
+
+    @classmethod
+    def from_bytes(cls, message: bytes) -> Status:
+        """Read what `to_bytes` wrote."""
+        return cls(*json.loads(message))
