@@ -8,7 +8,7 @@ DATA_DIR = Path(__file__).parent / "data"
 COURSES_DIR = DATA_DIR / "courses"
 G1_MODEL = DATA_DIR / "g1" / "g1.xml"
 STUDENT = DATA_DIR / "student.onnx"
-POLICIES: dict[str | Path, Path] = {"fast": STUDENT, "omni": DATA_DIR / "omni.onnx"}
+POLICIES: dict[str | Path, Path] = {"fast": STUDENT, "omni": DATA_DIR / "omni.onnx", "head": DATA_DIR / "head.onnx"}
 """The shipped students, by the preset that trained them."""
 
 

@@ -11,6 +11,7 @@ from rpl_sim2sim.control.controller import Controller
 from rpl_sim2sim.errors import InputError
 from rpl_sim2sim.policy.description import PolicyDescription
 from rpl_sim2sim.policy.recording import FORMAT_VERSION, MODES, record_type
+from rpl_sim2sim.policy.runner import Policy
 from rpl_sim2sim.robot.motors import MotorCommand
 from rpl_sim2sim.robot.state import RobotState
 
@@ -30,7 +31,6 @@ class Recorder:
     def add(self, time_s: float, state: RobotState, command: MotorCommand | None, controller: Controller) -> None:
         """Record the step in which `controller` was given `state` and answered with `command`."""
         intent = controller.policy.intent
-        depth = controller.policy.depth_input
         self._record[...] = (
             time_s,
             MODES.index(controller.mode.name.lower()),
@@ -38,10 +38,18 @@ class Recorder:
             *(command or [np.nan] * len(MotorCommand._fields)),
             intent.velocity,
             intent.base_height_m,
-            np.nan if depth is None else depth[:, 0],
+            _newest_images(controller.policy),
         )
         self._file.write(self._record.tobytes())
 
     def close(self) -> None:
         """Write what is still buffered."""
         self._file.close()
+
+
+def _newest_images(policy: Policy) -> np.ndarray | float:
+    """The newest scaled depth that the network sees, as [camera, row, column]. NaN where it sees none."""
+    depth = policy.depth_input
+    if depth is None:
+        return np.nan
+    return np.where(depth[:, 1] > 0, depth[:, 0], np.nan) if policy.description.memory_size else depth[:, 0]

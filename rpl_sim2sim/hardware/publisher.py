@@ -65,7 +65,10 @@ def publish_depth(
     with ExitStack() as stack:
         stack.enter_context(channel.claim("depth source"))
         sources = [stack.enter_context(closing(SOURCES[given[name][0]](given[name][1]))) for name in names]
-        crops = [Crop(name, source.intrinsics, description.depth) for name, source in zip(names, sources)]
+        crops = [
+            Crop(camera.name, source.intrinsics, description.depth.for_camera(camera))
+            for camera, source in zip(description.cameras, sources)
+        ]
         frames = stack.enter_context(closing(DepthFrames(channel, description.depth_shape)))
         threads = stack.enter_context(ThreadPoolExecutor(len(sources)))
         say(f"publishing {', '.join(names)} for {channel}")

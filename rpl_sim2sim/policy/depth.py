@@ -95,10 +95,26 @@ class DepthFormat:
         return (depth_m - self.near_m) / (self.far_m - self.near_m) - 0.5
 
     def prepare(self, depth_m: np.ndarray) -> np.ndarray:
-        """Clip, resize and scale images [..., rows, columns]. NaN counts as a dropped pixel, which reads `near_m`."""
+        """Clip, resize and scale images [..., rows, columns]. A pixel without a reading takes those nearest to it."""
         rows, columns = self.resize_weights()
         clipped_m = np.fmin(np.fmax(depth_m, np.float32(self.near_m)), np.float32(self.far_m))
-        return self.scale(rows @ clipped_m @ columns.T)
+        has_reading = depth_m > 0
+        if has_reading.all():
+            return self.scale(rows @ clipped_m @ columns.T)
+        is_read = has_reading.astype(np.float32)
+        read_m = rows @ (clipped_m * is_read) @ columns.T
+        read_share = rows @ is_read @ columns.T
+        return self.scale(read_m + (1 - read_share) * self._nearest_readings_m(read_m, read_share))
+
+    def _nearest_readings_m(self, read_m: np.ndarray, read_share: np.ndarray) -> np.ndarray:
+        """For each resized pixel, a mean of the readings in which the nearest outweigh all others. Far, if none."""
+        rows, columns = map(_nearness_weights, self.input_size)
+        # The cubic kernel's negative lobes would extrapolate from a pixel that has few readings.
+        is_sound = read_share > 0.5 * read_share.max(axis=(-2, -1), keepdims=True)
+        total_m = rows @ (read_m * is_sound) @ columns
+        weight = rows @ (read_share * is_sound) @ columns
+        mean_m = np.divide(total_m, weight, out=np.full_like(weight, self.far_m), where=weight > 0)
+        return mean_m.clip(self.near_m, self.far_m).astype(np.float32)
 
     def pool(self, depth_m: np.ndarray) -> np.ndarray:
         """One camera's image as a policy with memory reads it, as [channel, row, column] of `input_size`.
@@ -112,6 +128,13 @@ class DepthFormat:
         blocks = np.stack([scaled, has_reading]).reshape(POOLED_CHANNELS, rows, -1, self.camera_size[1])
         total, count = blocks.sum(axis=2).reshape(POOLED_CHANNELS, rows, columns, -1).sum(axis=3)
         return np.stack([total / np.maximum(count, 1), count * (rows * columns / depth_m.size)])
+
+
+@lru_cache(maxsize=None)
+def _nearness_weights(size_px: int) -> np.ndarray:
+    """[pixel, pixel]: weights that fall steeply with the distance, but whose products never reach zero."""
+    distance_px = np.abs(np.arange(size_px) - np.arange(size_px)[:, None])
+    return np.exp(-(2.0 * distance_px).clip(max=300))
 
 
 @lru_cache(maxsize=None)

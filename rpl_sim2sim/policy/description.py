@@ -87,7 +87,12 @@ class PolicyDescription:
         return (len(self.cameras), *self.depth.camera_size)
 
     def with_depth_delay(self, extra_s: float) -> PolicyDescription:
-        """A copy whose images are `extra_s` older. Raises InputError unless that is a whole number of frames."""
+        """A copy with frames that are `extra_s` older. Raises InputError unless that is a whole number of them.
+
+        A network with memory reads no delayed frames, so its description stays as it is.
+        """
+        if self.memory_size:
+            return self
         period_s = self.depth.period_steps * self.control_period_s
         frames = self.depth.delay_frames + extra_s / period_s
         if round(frames) < 0 or abs(frames - round(frames)) > 1e-6:

@@ -38,6 +38,7 @@ class Network:
             self.description = self._checked_description()
         except InputError as error:
             raise InputError(f"{path}: {error}") from error
+        self._outputs = list(self.description.output_shapes)
 
     def _checked_description(self) -> PolicyDescription:
         metadata = self._session.get_modelmeta().custom_metadata_map
@@ -60,5 +61,4 @@ class Network:
     def run(self, inputs: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
         """The outputs for the inputs, both by the names in the description. Neither has a batch axis."""
         feed = {name: np.asarray(values, np.float32)[None] for name, values in inputs.items()}
-        names = list(self.description.output_shapes)
-        return {name: values[0] for name, values in zip(names, self._session.run(names, feed))}
+        return {name: values[0] for name, values in zip(self._outputs, self._session.run(self._outputs, feed))}

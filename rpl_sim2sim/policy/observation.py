@@ -1,4 +1,4 @@
-"""Builds the network's inputs. Which terms, their order, scales and history all come from the policy's description."""
+"""Builds the proprioception. Which terms, their order, scales and history all come from the policy's description."""
 
 from __future__ import annotations
 
@@ -8,7 +8,6 @@ from typing import Any, Callable, NamedTuple
 import numpy as np
 
 from rpl_sim2sim.policy.command import CommandShaper, Intent
-from rpl_sim2sim.policy.depth import BLANK_SHARE, DepthFormat
 from rpl_sim2sim.policy.description import PolicyDescription
 from rpl_sim2sim.robot.motors import MOTOR_JOINTS
 from rpl_sim2sim.robot.state import RobotState
@@ -59,37 +58,3 @@ class ProprioceptionHistory:
         copies = 1 if self._frames else description.history_frames
         self._frames.extend([frame.clip(-description.observation_limit, description.observation_limit)] * copies)
         return np.concatenate(self._frames)
-
-
-class DepthHistory:
-    """Takes a frame every `period_steps`, or as soon after as one comes, and delays it as in training."""
-
-    def __init__(self, format: DepthFormat) -> None:
-        self._format = format
-        self._ring: deque[np.ndarray] = deque(maxlen=format.ring_frames)
-        self.age_steps = 0
-        self.last_was_blank = False
-
-    def step(self, read_new: Callable[[], np.ndarray | None]) -> None:
-        """Let one control period pass. If a frame is due, `read_new` gives it, or None if none has come."""
-        self.age_steps += 1
-        if self._ring and self.age_steps < self._format.period_steps:
-            return
-        depth_m = read_new()
-        if depth_m is None:
-            return
-        self.last_was_blank = any(np.count_nonzero(image > 0) < BLANK_SHARE * image.size for image in depth_m)
-        if not self.last_was_blank:
-            copies = 1 if self._ring else self._format.ring_frames
-            self._ring.extendleft([self._format.prepare(depth_m)] * copies)
-            self.age_steps = 0
-
-    @property
-    def is_empty(self) -> bool:
-        """Whether no usable frame has come yet."""
-        return not self._ring
-
-    @property
-    def frames(self) -> np.ndarray:
-        """The network's input, as [camera, frame, row, column] with the newest frame first."""
-        return np.stack(list(self._ring)[self._format.delay_frames :], axis=1)

@@ -16,10 +16,13 @@ LENGTH_DELIMITED = 2
 
 def with_metadata(model: bytes, key: str, value: str) -> bytes:
     """The model with one more entry of metadata. For ONNX Runtime, it replaces an earlier one of the same key."""
-    return model + _field(MODEL_METADATA, _field(ENTRY_KEY, key.encode()) + _field(ENTRY_VALUE, value.encode()))
+    return model + field(MODEL_METADATA, field(ENTRY_KEY, key.encode()) + field(ENTRY_VALUE, value.encode()))
 
 
-def _field(number: int, content: bytes) -> bytes:
+def field(number: int, content: bytes | int) -> bytes:
+    """One field of a Protocol Buffers message."""
+    if isinstance(content, int):
+        return bytes([*_varint(number << 3 | VARINT), *_varint(content)])
     return bytes([*_varint(number << 3 | LENGTH_DELIMITED), *_varint(len(content))]) + content
 
 

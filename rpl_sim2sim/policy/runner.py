@@ -3,31 +3,37 @@
 from __future__ import annotations
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from rpl_sim2sim.assets import policy_path
 from rpl_sim2sim.errors import DepthError, InputError, OutputError, require_within
+from rpl_sim2sim.policy.caution import Caution, Sight
 from rpl_sim2sim.policy.command import Command, CommandShaper, Intent
+from rpl_sim2sim.policy.health import EMPTY, SILENT
 from rpl_sim2sim.policy.network import Network
-from rpl_sim2sim.policy.observation import DepthHistory, ProprioceptionHistory
+from rpl_sim2sim.policy.observation import ProprioceptionHistory
+from rpl_sim2sim.policy.vision import DelayedFrames, HeldImages, Vision
 from rpl_sim2sim.robot.motors import MOTOR_JOINTS, MotorCommand
 from rpl_sim2sim.robot.state import RobotState
 
 LONGEST_DEPTH_DELAY_S = 1.0
-STALE_DEPTH_S = 0.3
-STALE_DEPTH_FRAMES = 3
-"""Depth is lost after STALE_DEPTH_S, or after this many of the policy's frame periods if that is longer."""
+LEG_MOTORS = slice(0, 12)
 
 
 class Policy:
-    """A trained policy with its histories. It has no clock and no transport: call `step` once per control period.
+    """A trained policy with its memory. It has no clock and no transport: call `step` once per control period.
 
     Every per-joint array, given or returned, is in the order of `joints`, which is Unitree's motor order.
     """
 
     def __init__(self, name_or_file: str | Path = "fast", depth_delay_s: float = 0.0) -> None:
-        """Open a shipped policy or an ONNX file. `depth_delay_s` is added to the trained delay, in whole frames."""
+        """Open a shipped policy or an ONNX file. `depth_delay_s` delays the images further.
+
+        A policy without memory takes whole frames, and a negative value shortens its trained delay. One with memory
+        has no delay to shorten.
+        """
         require_within("the depth delay", depth_delay_s, -LONGEST_DEPTH_DELAY_S, LONGEST_DEPTH_DELAY_S)
         self.path = policy_path(name_or_file)
         self.depth_delay_s = depth_delay_s
@@ -46,19 +52,19 @@ class Policy:
         self._default_rad = np.array([joint.default_rad for joint in self.description.joints])
         self._kp = np.array([joint.kp for joint in self.joints])
         self._kd = np.array([joint.kd for joint in self.joints])
-        self._stale_steps = max(
-            round(STALE_DEPTH_S / self.description.control_period_s),
-            STALE_DEPTH_FRAMES * self.description.depth.period_steps,
-        )
         self.reset()
 
     def reset(self, keep_depth: bool = False) -> None:
         """Forget the past, as for a new episode. `keep_depth` is for a robot that is still where it was."""
         if not keep_depth:
-            self._depth = DepthHistory(self.description.depth)
-            self._newest_m: np.ndarray | None = None
+            self._vision = self._new_vision()
+            self._sight = Sight(self.description)
+        self._caution = Caution(self.description, self._sight)
+        self._memory = np.zeros(self.description.memory_size, np.float32)
+        self._has_unread_images = True
         self._proprioception = ProprioceptionHistory(self.description)
         self._shaper = CommandShaper(self.description)
+        self._intent = self._shaper.intent
         self._action = np.zeros(len(MOTOR_JOINTS))
 
     def step(self, state: RobotState, depth_m: np.ndarray | None, command: Command) -> MotorCommand:
@@ -70,31 +76,35 @@ class Policy:
         """Let one control period pass for the cameras. Call it alone while something else commands the motors.
 
         `depth_m` is [camera, row, column] in metres, or None if no new frame has come. Frames may come faster than
-        the policy's rate: it picks the newest when one is due, and delays it as in training.
+        the policy's rate: it picks each camera's newest usable image when one is due.
         """
-        if depth_m is not None:
-            self._newest_m = self._checked_depth(depth_m)
-        self._depth.step(self._take_newest)
+        pooled = self._vision.step(None if depth_m is None else self._checked_depth(depth_m))
+        if pooled is not None:
+            self._sight.look(pooled)
+            self._has_unread_images = True
 
     def act(self, state: RobotState, command: Command) -> MotorCommand:
-        """Run the network once, on the depth that `see` was given.
+        """Run the network once, on the depth that `see` was given. It walks only as fast as it sees: see `caution`.
 
         Raises InputError for an unusable state or command, and DepthError if no depth has come yet, or if the command
         is to walk while there is a `depth_fault`. After either, the call can be repeated with other arguments.
         Raises OutputError if the network's output is not finite.
         """
         state = state.checked()
-        if self._depth.is_empty:
+        camera_faults = self._vision.faults
+        if self._vision.depth is None:
             raise DepthError(f"the policy cannot run without depth: {self.depth_fault}")
-        if command.walking and self.depth_fault:
+        if command.walking and all(camera_faults):
             raise DepthError(f"the policy can only stand: {self.depth_fault}")
-        intent = self._shaper.follow(command)
-        history = self._proprioception.add(state, intent, self._action)
-        inputs = {"proprioception": history, "depth": self._depth.frames, "velocity_command": intent.velocity[:2]}
-        action = self._network.run(inputs)["action"]
-        if not np.isfinite(action).all():
+        self._intent = intent = self._caution.limit(self._shaper.follow(command), camera_faults)
+        for watch in self._vision.watches:
+            watch.feel(state.joint_position_rad[LEG_MOTORS])
+        outputs = self._network.run(self._inputs(state, intent))
+        if not np.isfinite(outputs["action"]).all():
             raise OutputError("the network's output is not finite")
-        self._action = action.clip(-self.description.action_limit, self.description.action_limit)
+        self._action = outputs["action"].clip(-self.description.action_limit, self.description.action_limit)
+        self._memory = outputs.get("next_memory", self._memory)
+        self._has_unread_images = False
 
         reference_rad = self._default_rad.copy()
         reference_rad[self._commanded_joints] = np.concatenate([intent.waist_rad, intent.arms_rad])
@@ -108,21 +118,39 @@ class Policy:
     @property
     def intent(self) -> Intent:
         """The last command as the network was told it, after limiting."""
-        return self._shaper.intent
+        return self._intent
+
+    @property
+    def caution(self) -> str:
+        """Why the robot is slower than its last command, or stands against it. Otherwise an empty string."""
+        return self._caution.text
+
+    @property
+    def is_stopped_by_sight(self) -> bool:
+        """Whether it stands because the commanded way is hidden. Under the same command it walks when that clears."""
+        return self._caution.has_stopped
 
     @property
     def depth_input(self) -> np.ndarray | None:
-        """The prepared images that the network sees, as [camera, frame, row, column] with the newest frame first."""
-        return None if self._depth.is_empty else self._depth.frames
+        """The network's `depth` input, without the batch axis. None until a usable image has come."""
+        return None if self._vision.depth is None else self._vision.depth.copy()
+
+    @property
+    def camera_faults(self) -> dict[str, str]:
+        """Why each dark camera is dark, by its name. Cameras that work are left out."""
+        return {camera.name: fault for camera, fault in zip(self.cameras, self._vision.faults) if fault}
 
     @property
     def depth_fault(self) -> str:
-        """Why the policy cannot see well enough to walk, or an empty string if it can."""
-        if not self._depth.is_empty and self._depth.age_steps <= self._stale_steps:
+        """Why the policy cannot walk at all, if every camera is dark. Otherwise an empty string."""
+        faults = self._vision.faults
+        if not all(faults):
             return ""
-        if self._depth.last_was_blank:
+        if set(faults) == {SILENT}:
+            return f"no depth frames are arriving from {self._camera_names}"
+        if set(faults) == {EMPTY}:
             return "depth frames are empty"
-        return f"no depth frames are arriving from {self._camera_names}"
+        return "; ".join(f"camera {name} is dark: {fault}" for name, fault in self.camera_faults.items())
 
     @property
     def _camera_names(self) -> str:
@@ -138,12 +166,21 @@ class Policy:
         images_m = np.asarray(depth_m)
         if images_m.dtype.kind != "f":
             raise InputError(f"depth must be floating-point metres, got {images_m.dtype}")
-        return images_m.astype(np.float32)
+        return images_m.astype(np.float32, order="C")
 
-    def _take_newest(self) -> np.ndarray | None:
-        newest_m = self._newest_m
-        self._newest_m = None
-        return newest_m
+    def _new_vision(self) -> Vision:
+        if self.description.memory_size:
+            return HeldImages(self.description, self.depth_delay_s)
+        return DelayedFrames(self.description)
+
+    def _inputs(self, state: RobotState, intent: Intent) -> dict[str, Any]:
+        vision = self._vision
+        inputs = {"proprioception": self._proprioception.add(state, intent, self._action), "depth": vision.depth}
+        if not isinstance(vision, HeldImages):
+            return {**inputs, "velocity_command": intent.velocity[:2]}
+        # The network reads images only at frame step 0, and must not miss those of a tick at which it did not run.
+        frame_step = 0 if self._has_unread_images else vision.frame_step
+        return {**inputs, "depth_age_s": vision.age_s, "frame_step": [frame_step], "memory": self._memory}
 
     def _motor_command(self, target_rad: np.ndarray) -> MotorCommand:
         """`target_rad` is in the network's order of joints."""

@@ -52,14 +52,17 @@ class Ways(NamedTuple):
         """For each direction, whether the cameras look that way."""
         return self.in_view.any(1).sum(1) >= LEAST_WATCHED_SHARE * self.in_view.shape[2]
 
+    def is_ground(self, direction: Any, readings: Any) -> Any:
+        """[..., camera, point]: whether there is a reading that can be ground. See `hidden_share` for `readings`."""
+        return (readings[..., 1, :] > 0) & (readings[..., 0, :] > self.nearest[direction])
+
     def hidden_share(self, direction: Any, readings: Any) -> Any:
         """The share of a direction's points in view that no camera reads as ground.
 
         `readings` is [..., camera, channel, point]: the pooled images at `cell[direction]`.
         """
         in_view = self.in_view[direction]
-        is_ground = (readings[..., 1, :] > 0) & (readings[..., 0, :] > self.nearest[direction])
-        seen = (is_ground & in_view).any(-2).sum(-1)
+        seen = (self.is_ground(direction, readings) & in_view).any(-2).sum(-1)
         return 1 - seen / in_view.any(-2).sum(-1).clip(min=1)
 
 

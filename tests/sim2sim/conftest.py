@@ -1,4 +1,6 @@
 import json
+from dataclasses import replace
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -9,8 +11,10 @@ from rpl_sim2sim import Policy, RobotState
 from rpl_sim2sim.assets import STUDENT
 from rpl_sim2sim.cli import main
 from rpl_sim2sim.policy.description import METADATA_KEY
-from rpl_sim2sim.policy.onnx_file import with_metadata
+from rpl_sim2sim.policy.onnx_file import field, with_metadata
 from rpl_sim2sim.transport.channel import claim_free_channel
+
+RELEASED_POLICY = Path(__file__).with_name("released") / "policy.onnx"
 
 
 @pytest.fixture(scope="session")
@@ -86,6 +90,37 @@ def edited_policy(tmp_path):
         if fields:
             content = with_metadata(content, METADATA_KEY, json.dumps(fields))
         (path := tmp_path / "edited.onnx").write_bytes(content)
+        return path
+
+    return write
+
+
+@pytest.fixture
+def format_1_policy():
+    """The file of a tiny policy without memory, whose two cameras give 135 x 240 pixels."""
+    return RELEASED_POLICY
+
+
+@pytest.fixture
+def recurrent_policy(tmp_path):
+    """Writes a policy with memory. Each step adds its `frame_step` to all of its memory, which is also its action."""
+
+    def tensors(number, shapes):
+        for name, shape in shapes.items():
+            float32 = field(1, 1) + field(2, b"".join(field(1, field(1, size)) for size in shape))
+            yield field(number, field(1, name.encode()) + field(2, field(1, float32)))
+
+    def add(output):
+        return field(1, field(1, b"memory") + field(1, b"frame_step") + field(2, output) + field(4, b"Add"))
+
+    def write(**changes):
+        released = Policy(RELEASED_POLICY).description
+        depth = replace(released.depth, camera_size=(54, 96), near_m=0.3)
+        description = replace(released, **{"depth": depth, "memory_size": 29, **changes})
+        graph = [add(b"action"), add(b"next_memory"), field(2, b"sum")]
+        graph += [*tensors(11, description.input_shapes), *tensors(12, description.output_shapes)]
+        model = field(1, 8) + field(7, b"".join(graph)) + field(8, field(2, 17))
+        (path := tmp_path / "recurrent.onnx").write_bytes(with_metadata(model, METADATA_KEY, description.to_json()))
         return path
 
     return write

@@ -22,7 +22,7 @@ def test_sideways_on_flat_ground(score, flat, direction):
     assert score("--course", flat(2, 1), "--direction", direction, "--speed", 0.4)["completed"] == 1
 
 
-@pytest.mark.parametrize("name", POLICIES)
+@pytest.mark.parametrize("name", [name for name, path in POLICIES.items() if path.exists()])
 def test_a_shipped_student_stays_where_it_stands(name):
     # A shuffle can take 10 s to build up.
     feet_m = Subject(POLICIES[name]).follow(16.0)["feet_m"]

@@ -1,10 +1,10 @@
 from contextlib import closing
+from pathlib import Path
 
 import numpy as np
 import pytest
 from support import next_frame, read_until, start
 
-from rpl_sim2sim.assets import STUDENT
 from rpl_sim2sim.course.file import load_course
 from rpl_sim2sim.errors import InputError
 from rpl_sim2sim.hardware.publisher import Crop
@@ -14,7 +14,8 @@ from rpl_sim2sim.sim.cameras import RayCameras
 from rpl_sim2sim.sim.world import World
 from rpl_sim2sim.transport.frames import DepthFrames
 
-DESCRIPTION = Network(STUDENT).description
+POLICY = Path(__file__).parents[1] / "released" / "policy.onnx"
+DESCRIPTION = Network(POLICY).description
 FORMAT, SHAPE = DESCRIPTION.depth, DESCRIPTION.depth_shape
 
 
@@ -29,7 +30,7 @@ def test_a_wider_cameras_frames_are_published_as_the_trained_camera_sees_them(ch
     intrinsics = (wide.focal_length_px(), wide.focal_length_px(), 639.5 - 20, 359.5 - 10)
     for name, image_m in zip(("front", "back"), wide_m):
         np.savez(tmp_path / f"{name}.npz", depth_m=image_m[None, 10:, 20:], intrinsics=intrinsics)
-    sources = ("back=file:back.npz", "front=file:front.npz")
+    sources = ("--policy", POLICY, "back=file:back.npz", "front=file:front.npz")
     with start("rpl_sim2sim", "cameras", "--channel", channel.number, *sources, cwd=tmp_path) as publisher:
         try:
             read_until(publisher.stderr, "publishing")

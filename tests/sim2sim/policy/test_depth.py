@@ -4,10 +4,25 @@ import pytest
 from rpl_sim2sim.policy.depth import DepthFormat
 
 
-@pytest.mark.parametrize(("reading", "expected"), [(0.0, -0.5), (np.nan, -0.5), (-np.inf, -0.5), (np.inf, 0.5)])
-def test_invalid_pixels_read_as_in_training(description, reading, expected):
-    depth_m = np.full(description.depth_shape, reading, np.float32)
-    np.testing.assert_allclose(description.depth.prepare(depth_m), expected, atol=1e-5)
+FORMAT = DepthFormat()
+ROW, COLUMN = np.mgrid[:135, :240]
+
+
+@pytest.mark.parametrize("reading", [0.0, np.nan, -np.inf, np.inf])
+def test_an_image_with_nothing_in_range_shows_no_obstacle(reading):
+    np.testing.assert_allclose(FORMAT.prepare(np.full((2, 135, 240), reading, np.float32)), 0.5, atol=1e-5)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_hole_is_filled_from_the_readings_around_it(seed):
+    rng = np.random.default_rng(seed)
+    # A floor that recedes, with a far wall on the left.
+    whole_m = np.where(COLUMN < 60, 1.9, 1.2 - ROW / 300).astype(np.float32)
+    is_hole = np.hypot(ROW - rng.uniform(0, 135), COLUMN - rng.uniform(110, 240)) < 23
+    is_hole |= rng.random(ROW.shape) < rng.uniform(0, 0.5)
+    holed_m = np.where(is_hole, np.float32(rng.choice([0, np.nan, -np.inf])), whole_m)
+    error_m = 1.9 * np.abs(FORMAT.prepare(np.stack([holed_m, whole_m])) - FORMAT.prepare(whole_m))
+    assert error_m[0, :, 16:].max() < 0.15 and error_m[0].mean() < 0.02 and error_m[1].max() < 1e-5
 
 
 @pytest.mark.parametrize("camera_size", [(27, 48), (60, 106), (480, 848)])

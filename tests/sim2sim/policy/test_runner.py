@@ -11,17 +11,18 @@ WALK = Command(velocity=(0.5, 0, 0))
 
 
 @pytest.fixture
-def policy():
-    return Policy()
+def policy(format_1_policy):
+    return Policy(format_1_policy)
 
 
-def test_joints_are_matched_by_name_in_any_order(edited_policy, network, upright, description):
+def test_joints_are_matched_by_name_in_any_order(edited_policy, format_1_policy, network, upright):
+    description = Policy(format_1_policy).description
     order = np.random.default_rng(0).permutation(29).tolist()
 
     def shuffle(fields):
         fields["joints"] = [{**fields["joints"][motor], "kp": 100 + motor, "kd": 1 + motor} for motor in order]
 
-    policy = Policy(edited_policy(shuffle))
+    policy = Policy(edited_policy(shuffle, format_1_policy))
     network.action = np.array(order) / 10
     command = policy.step(upright, DEPTH_M, STAND)
     default_rad = np.array([joint.default_rad for joint in description.joints])
@@ -65,9 +66,9 @@ def test_lists_serve_for_arrays(policy, upright):
 
 
 @pytest.mark.parametrize(("extra_s", "seen_steps"), [(0.0, [9, 3]), (-0.1, [15, 9]), (0.1, [3, 0])])
-def test_the_newest_frame_is_taken_when_one_is_due_and_delayed_as_asked(upright, extra_s, seen_steps):
+def test_the_newest_frame_is_taken_when_one_is_due_and_delayed_as_asked(format_1_policy, upright, extra_s, seen_steps):
     # A camera at a third of the control rate, which reuses its buffer. Frames are due at steps 0, 5, 10, 15 and 20.
-    policy = Policy(depth_delay_s=extra_s)
+    policy = Policy(format_1_policy, depth_delay_s=extra_s)
     buffer_m = DEPTH_M.copy()
     for step in range(21):
         buffer_m[:] = 0.5 + step / 100
@@ -88,8 +89,8 @@ def test_it_does_not_run_before_depth_nor_walk_without_it(policy, upright):
     assert policy.intent.walking and not policy.depth_fault
 
 
-def test_a_slow_cameras_own_period_is_no_fault(edited_policy, upright):
-    policy = Policy(edited_policy(lambda fields: fields["depth"].update(period_steps=20)))
+def test_a_slow_cameras_own_period_is_no_fault(edited_policy, format_1_policy, upright):
+    policy = Policy(edited_policy(lambda fields: fields["depth"].update(period_steps=20), format_1_policy))
     for step in range(41):
         policy.step(upright, None if step % 20 else DEPTH_M, WALK)
         assert not policy.depth_fault

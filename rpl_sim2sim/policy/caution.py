@@ -1,0 +1,124 @@
+"""Slows or stops the robot where its cameras do not show the way."""
+
+from __future__ import annotations
+
+import math
+from collections import deque
+from typing import Sequence
+
+import numpy as np
+
+from rpl_sim2sim.policy.command import VELOCITY, Intent
+from rpl_sim2sim.policy.depth import POOLED_CHANNELS
+from rpl_sim2sim.policy.description import PolicyDescription
+from rpl_sim2sim.policy.sight import DIRECTIONS, STAND_SHARE, TRUNK_HEIGHTS_M, Ways, direction_of
+
+UNWATCHED_SPEED_M_S = 0.3
+SLOW_SHARE = 0.4
+"""With more of the way hidden, the speed limit falls, to reach HIDDEN_SPEED_M_S at STAND_SHARE."""
+HIDDEN_SPEED_M_S = 0.4
+RESUME_SHARE = 0.65
+"""A robot that was stopped walks again only with less than this hidden."""
+SMOOTHING_S = 0.3
+"""The hidden share is the mean over the frames of this long, since legs and shadows pass through the view."""
+CORRECTION_M_S = 0.1
+"""A slower command only corrects the robot's place. Towards a hidden way it is left out, and the robot steps on."""
+NOTICE_S = 1.0
+"""A reason for slowing stands for at least this long, so that it can be printed whenever it changes."""
+
+
+class Sight:
+    """The share of the way that is hidden, for each direction of travel."""
+
+    def __init__(self, description: PolicyDescription) -> None:
+        depth = description.depth
+        self._ways = Ways.of(description.cameras, depth, description.walking_height_m)
+        self.is_watched = self._ways.is_watched
+        self.newest_share = np.zeros(DIRECTIONS)
+        self.smoothed_share = np.zeros(DIRECTIONS)
+        images = np.arange(len(description.cameras) * POOLED_CHANNELS).reshape(-1, POOLED_CHANNELS, 1)
+        self._cells = images * math.prod(depth.input_size) + self._ways.cell[:, :, None]
+        periods = round(SMOOTHING_S / (depth.period_steps * description.control_period_s))
+        self._shares: deque[np.ndarray] = deque(maxlen=periods + 1)
+        self._readings: deque[np.ndarray] = deque(maxlen=periods + 1)
+
+    def look(self, pooled: np.ndarray) -> None:
+        """Take in a frame of pooled images, [camera, channel, row, column]."""
+        self._readings.append(pooled.take(self._cells))
+        self.newest_share = self._ways.hidden_share(slice(None), self._readings[-1]) * self.is_watched
+        self._shares.append(self.newest_share)
+        self.smoothed_share = np.add.reduce(self._shares) / len(self._shares)
+
+    def blindest_camera(self, direction: int) -> int:
+        """The index of the camera that has lately missed most of a direction's way."""
+        is_ground = self._ways.is_ground(direction, np.array([readings[direction] for readings in self._readings]))
+        return int((self._ways.in_view[direction] & ~is_ground).sum(axis=(0, 2)).argmax())
+
+
+class Caution:
+    """Limits one intent per control step to what the `Sight` allows, and says why."""
+
+    def __init__(self, description: PolicyDescription, sight: Sight) -> None:
+        self.text = ""
+        """Why the robot is slowed or standing, or an empty string."""
+        self.has_stopped = False
+        """Whether the last intent was to walk, and was turned into standing."""
+        self._sight = sight
+        self._names = [camera.name for camera in description.cameras]
+        self._has_trunk_camera = any(camera.body in TRUNK_HEIGHTS_M for camera in description.cameras)
+        ranges_m_s = [description.command_ranges[name] for name in VELOCITY[:2]]
+        self._top_speed_m_s = max(float(np.abs(ranges_m_s).max()), HIDDEN_SPEED_M_S)
+        self._notice_steps = round(NOTICE_S / description.control_period_s)
+        self._steps_since_reason = 0
+        self._is_under_way = False
+
+    def limit(self, intent: Intent, camera_faults: Sequence[str]) -> Intent:
+        """The intent that the robot may follow. `camera_faults` says for each camera why it is dark, if it is."""
+        forward_m_s, leftward_m_s, _ = intent.velocity.tolist()
+        speed_m_s = math.hypot(forward_m_s, leftward_m_s)
+        direction = int(direction_of(math.atan2(leftward_m_s, forward_m_s)))
+        is_hidden = self._is_hidden(direction)
+        is_travelling = speed_m_s > CORRECTION_M_S
+        if self.has_stopped or not intent.walking:
+            self.text = ""
+        self.has_stopped = is_hidden and is_travelling
+        self._is_under_way = is_travelling and not is_hidden
+        if self.has_stopped:
+            self.text = f"standing: {self._reason(direction, camera_faults)}"
+            return intent._replace(walking=False, velocity=np.zeros(len(VELOCITY)))
+
+        limit_m_s = 0.0 if is_hidden else self._speed_limit_m_s(direction)
+        is_slowed = speed_m_s > limit_m_s
+        self._notice(f"slowed: {self._reason(direction, camera_faults)}" if is_slowed and is_travelling else "")
+        if not is_slowed:
+            return intent
+        kept_share = limit_m_s / speed_m_s
+        return intent._replace(velocity=intent.velocity * (kept_share, kept_share, 1.0))
+
+    def _is_hidden(self, direction: int) -> bool:
+        share = self._sight.smoothed_share[direction]
+        if not self._is_under_way:
+            share = max(share, self._sight.newest_share[direction])
+        return bool(share > (RESUME_SHARE if self.has_stopped else STAND_SHARE))
+
+    def _speed_limit_m_s(self, direction: int) -> float:
+        if not self._sight.is_watched[direction]:
+            return UNWATCHED_SPEED_M_S if self._has_trunk_camera else math.inf
+        share = self._sight.smoothed_share[direction]
+        if share <= SLOW_SHARE:
+            return math.inf
+        return float(np.interp(share, (SLOW_SHARE, STAND_SHARE), (self._top_speed_m_s, HIDDEN_SPEED_M_S)))
+
+    def _reason(self, direction: int, camera_faults: Sequence[str]) -> str:
+        if not self._sight.is_watched[direction]:
+            return "no camera looks that way"
+        camera = self._sight.blindest_camera(direction)
+        if camera_faults[camera]:
+            return f"camera {self._names[camera]} is dark: {camera_faults[camera]}"
+        return f"camera {self._names[camera]} does not show the way: something near hides it, or readings are missing"
+
+    def _notice(self, reason: str) -> None:
+        self._steps_since_reason += 1
+        if reason == self.text or not self.text or self._steps_since_reason >= self._notice_steps:
+            self.text = reason
+            self._steps_since_reason = 0
