@@ -118,7 +118,14 @@ class Controller:
 
     def _run(self, state: RobotState, controls: Input, pressed: int) -> MotorCommand:
         command = self.operator.update(controls, pressed, objection=self.policy.depth_fault)
+        last_caution = self.policy.caution
         try:
-            return self.policy.act(state, command)
+            motor_command = self.policy.act(state, command)
         except OutputError as error:
             return self._damp(str(error))
+        if self.policy.caution != last_caution and (self.policy.caution or self.policy.intent.walking):
+            self._say(self.policy.caution or "walking as commanded")
+        # When the way clears, the robot must not set off unasked. A program's next command is such a request.
+        if self.policy.is_stopped_by_sight and controls.command is None:
+            self.operator.walking = False
+        return motor_command

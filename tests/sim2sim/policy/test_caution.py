@@ -4,7 +4,10 @@ import numpy as np
 import pytest
 
 from rpl_sim2sim import Command, Policy
+from rpl_sim2sim.control import Controller
+from rpl_sim2sim.inputs.operator import Input
 from rpl_sim2sim.policy.floor import level_ground_m
+from rpl_sim2sim.robot import Button, Remote
 
 FORWARD = (1.0, 0.0, 0.2)
 
@@ -86,3 +89,20 @@ def test_the_reason_does_not_flicker_with_the_command(recurrent_policy, format_1
         walk(policy, (-speed_m_s, 0, 0), steps=1)
         reasons.add(policy.caution)
     assert reasons == {"slowed: no camera looks that way"}
+
+
+def test_the_operator_is_told_once_and_must_ask_again_when_the_way_clears(recurrent_policy, network, upright):
+    said = []
+    controller = Controller(Policy(recurrent_policy()), said.append)
+
+    def hold(buttons, steps, front_m=0.8):
+        depth_m = np.array([np.full((54, 96), front_m), np.full((54, 96), 0.8)])
+        for _ in range(steps):
+            controller.step(upright, depth_m, Input(Remote(buttons, left_y=0.3)))
+        return controller.policy.intent.walking
+
+    for buttons, steps in ((Button.NONE, 1), (Button.START, 1), (Button.NONE, 60)):
+        hold(buttons, steps)
+    assert hold(Button.R2, 1) and not hold(Button.NONE, 50, front_m=0.0)
+    assert sum("camera front is dark" in line for line in said) == 1
+    assert not hold(Button.NONE, 50) and hold(Button.R2, 1)

@@ -3,7 +3,6 @@ import pytest
 
 from rpl_sim2sim.policy.depth import DepthFormat
 
-
 FORMAT = DepthFormat()
 ROW, COLUMN = np.mgrid[:135, :240]
 
