@@ -99,17 +99,20 @@ class CommandShaper:
         self._rest = rest_pose(description)
         self._largest_steps = np.array([largest_step(name, description) for name in self._rest])
         self._pose = np.array(list(self._rest.values()))
+        self._at_rest = {**dict.fromkeys(VELOCITY, 0.0), **self._rest}
+        self._lowest, self._highest = np.transpose([description.command_ranges[name] for name in self._at_rest])
         self.intent = self._intent(walking=False, velocity=np.zeros(len(VELOCITY)))
 
     def follow(self, command: Command) -> Intent:
         """Move one control step towards `command`. Walking returns height and waist to neutral, as in training."""
-        wanted = {**self._rest, **command.targets(self._description)}
+        wanted = {**self._at_rest, **command.targets(self._description)}
         if command.walking:
             wanted.update({name: self._rest[name] for name in STANCE})
-        goal = within_ranges(wanted, self._description)
-        remaining = np.array([goal[name] for name in self._rest]) - self._pose
-        self._pose = self._pose + remaining.clip(-self._largest_steps, self._largest_steps)
-        self.intent = self._intent(command.walking, np.array([goal.get(name, 0.0) for name in VELOCITY]))
+        goal = np.minimum(np.maximum(list(wanted.values()), self._lowest), self._highest)
+        remaining = goal[len(VELOCITY) :] - self._pose
+        self._pose = self._pose + np.minimum(np.maximum(remaining, -self._largest_steps), self._largest_steps)
+        velocity = goal[: len(VELOCITY)] if command.walking else np.zeros(len(VELOCITY))
+        self.intent = self._intent(command.walking, velocity)
         return self.intent
 
     def _intent(self, walking: bool, velocity: np.ndarray) -> Intent:

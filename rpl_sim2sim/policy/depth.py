@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, reduce
 from typing import Any, Optional, Tuple
 
 import numpy as np
@@ -97,7 +97,7 @@ class DepthFormat:
     def prepare(self, depth_m: np.ndarray) -> np.ndarray:
         """Clip, resize and scale images [..., rows, columns]. A pixel without a reading takes those nearest to it."""
         rows, columns = self.resize_weights()
-        clipped_m = np.fmin(np.fmax(depth_m, np.float32(self.near_m)), np.float32(self.far_m))
+        clipped_m = self._clipped_m(depth_m)
         has_reading = depth_m > 0
         if has_reading.all():
             return self.scale(rows @ clipped_m @ columns.T)
@@ -122,12 +122,20 @@ class DepthFormat:
         Each cell covers a block of pixels. Channel 0 is the mean of their readings, clipped and scaled, or 0 if there
         is none. Channel 1 is the share of them that have a reading.
         """
+        has_reading = (depth_m >= self.near_m).astype(np.float32)
+        count = self._block_sums(has_reading)
+        total = self._block_sums(self.scale(self._clipped_m(depth_m)) * has_reading)
+        return np.array([total / np.maximum(count, 1), count * (count.size / depth_m.size)])
+
+    def _clipped_m(self, depth_m: np.ndarray) -> np.ndarray:
+        """NaN becomes `near_m`."""
+        return np.fmin(np.fmax(depth_m, np.float32(self.near_m)), np.float32(self.far_m))
+
+    def _block_sums(self, image: np.ndarray) -> np.ndarray:
+        """Adding slices is several times faster than summing over so short an axis."""
         rows, columns = self.input_size
-        has_reading = depth_m >= self.near_m
-        scaled = np.where(has_reading, self.scale(np.minimum(depth_m, np.float32(self.far_m))), 0)
-        blocks = np.stack([scaled, has_reading]).reshape(POOLED_CHANNELS, rows, -1, self.camera_size[1])
-        total, count = blocks.sum(axis=2).reshape(POOLED_CHANNELS, rows, columns, -1).sum(axis=3)
-        return np.stack([total / np.maximum(count, 1), count * (rows * columns / depth_m.size)])
+        row_sums = reduce(np.add, image.reshape(rows, -1, self.camera_size[1]).transpose(1, 0, 2))
+        return reduce(np.add, row_sums.reshape(rows, columns, -1).transpose(2, 0, 1))
 
 
 @lru_cache(maxsize=None)

@@ -58,6 +58,8 @@ class PolicyDescription:
     command_ranges: Dict[str, Tuple[float, float]]
     memory_size: int = 0
     """How many values the network hands from one step to the next. Without memory, it reads delayed frames."""
+    mount_turn_deg: Tuple[float, float, float] = (2.5, 2.5, 2.5)
+    """How far a camera's roll, pitch and yaw were off in training, and so may be on the robot."""
 
     @property
     def input_shapes(self) -> dict[str, tuple[int, ...]]:

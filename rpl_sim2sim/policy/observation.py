@@ -21,7 +21,7 @@ class Sources(NamedTuple):
     last_action: np.ndarray
     rest: Intent
     """The intent of standing in the default pose."""
-    motors: list[int]
+    motors: np.ndarray
     """The motor of each of the policy's joints."""
     default_rad: np.ndarray
 
@@ -30,9 +30,9 @@ TERMS: dict[str, Callable[[Sources], Any]] = {
     "angular_velocity": lambda s: s.state.angular_velocity_b,
     "gravity": lambda s: s.state.gravity_b,
     "velocity_command": lambda s: s.intent.velocity,
-    "walk_command": lambda s: float(s.intent.walking),
+    "walk_command": lambda s: [float(s.intent.walking)],
     "waist_command": lambda s: s.intent.waist_rad,
-    "height_command": lambda s: s.intent.base_height_m - s.rest.base_height_m,
+    "height_command": lambda s: [s.intent.base_height_m - s.rest.base_height_m],
     "arm_command": lambda s: s.intent.arms_rad - s.rest.arms_rad,
     "joint_position": lambda s: s.state.joint_position_rad[s.motors] - s.default_rad,
     "joint_velocity": lambda s: s.state.joint_velocity_rad_s[s.motors],
@@ -46,7 +46,9 @@ class ProprioceptionHistory:
     def __init__(self, description: PolicyDescription) -> None:
         self._description = description
         self._rest = CommandShaper(description).intent
-        self._motors = [MOTOR_JOINTS.index(joint.name) for joint in description.joints]
+        self._motors = np.array([MOTOR_JOINTS.index(joint.name) for joint in description.joints])
+        self._terms = [TERMS[term.name] for term in description.frame]
+        self._scales = np.concatenate([np.full(term.size, term.scale) for term in description.frame])
         self._default_rad = np.array([joint.default_rad for joint in description.joints])
         self._frames: deque[np.ndarray] = deque(maxlen=description.history_frames)
 
@@ -54,7 +56,7 @@ class ProprioceptionHistory:
         """Add this step's frame, and return the network's input: all frames in a row, oldest first."""
         description = self._description
         sources = Sources(state, intent, last_action, self._rest, self._motors, self._default_rad)
-        frame = np.hstack([TERMS[term.name](sources) * term.scale for term in description.frame])
+        frame = np.concatenate([term(sources) for term in self._terms]) * self._scales
         copies = 1 if self._frames else description.history_frames
         self._frames.extend([frame.clip(-description.observation_limit, description.observation_limit)] * copies)
         return np.concatenate(self._frames)

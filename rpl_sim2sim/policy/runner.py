@@ -44,11 +44,11 @@ class Policy:
         """The mount of each camera, in the order in which their images are to be given."""
 
         names = [joint.name for joint in self.description.joints]
-        self._joint_of_motor = [names.index(name) for name in MOTOR_JOINTS]
+        self._joint_of_motor = np.array([names.index(name) for name in MOTOR_JOINTS])
         self.joints = tuple(self.description.joints[index] for index in self._joint_of_motor)
         """The name, default angle, gains and limits of each joint."""
         commanded = (*self.description.waist_joints, *self.description.arm_joints)
-        self._commanded_joints = [names.index(name) for name in commanded]
+        self._commanded_joints = np.array([names.index(name) for name in commanded], int)
         self._default_rad = np.array([joint.default_rad for joint in self.description.joints])
         self._kp = np.array([joint.kp for joint in self.joints])
         self._kd = np.array([joint.kd for joint in self.joints])

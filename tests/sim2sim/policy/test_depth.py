@@ -32,3 +32,15 @@ def test_a_ramp_of_depth_keeps_its_place_and_scale_at_any_camera_size(camera_siz
     format = DepthFormat(camera_size=camera_size, near_m=0.5, far_m=4.5)
     prepared = format.prepare(np.broadcast_to(ramp_m(camera_size[1]), camera_size))
     np.testing.assert_allclose(prepared[13, 2:-2], (ramp_m(48)[2:-2] - 2.5) / 4, atol=1e-3)
+
+
+@pytest.mark.parametrize("block_px", [1, 2, 5])
+def test_pooling_gives_the_mean_and_the_share_of_each_blocks_readings(block_px):
+    format = DepthFormat(camera_size=(27 * block_px, 48 * block_px), near_m=0.3)
+    depth_m = np.random.default_rng(block_px).choice([0, 0.2, np.nan, -np.inf, 0.5, 1.2, 3, np.inf], format.camera_size)
+    pooled = format.pool(depth_m.astype(np.float32))
+    for cell in range(27):
+        block_m = depth_m[cell * block_px :, cell * block_px :][:block_px, :block_px]
+        readings_m = block_m[block_m >= 0.3].clip(max=2)
+        mean = format.scale(readings_m.mean()) if readings_m.size else 0
+        assert pooled[:, cell, cell] == pytest.approx([mean, readings_m.size / block_px**2], abs=1e-6)
