@@ -13,11 +13,11 @@ def level_ground_m(camera: Camera, format: DepthFormat, pelvis_height_m: float) 
     if camera.body not in TRUNK_HEIGHTS_M:
         return np.full(format.camera_size, np.inf, np.float32)
     height_m = pelvis_height_m + TRUNK_HEIGHTS_M[camera.body] + camera.position_m[2]
-    descent = -_pixel_rays(format) @ camera.rotation[2]
+    descent = -pixel_rays(format) @ camera.rotation[2]
     return (height_m / descent.clip(min=1e-6)).astype(np.float32)
 
 
-def _pixel_rays(format: DepthFormat) -> np.ndarray:
+def pixel_rays(format: DepthFormat) -> np.ndarray:
     """[row, column, xyz]: where each pixel looks at a depth of one, in the optical frame."""
     down, right = ((np.arange(size) - (size - 1) / 2) / format.focal_length_px() for size in format.camera_size)
     return np.stack(np.broadcast_arrays(right, down[:, None], 1.0), axis=2)

@@ -13,7 +13,7 @@ from rpl_sim2sim.robot.motors import MOTOR_JOINTS, MotorCommand
 from rpl_sim2sim.robot.state import FIELD_SIZES, RobotState
 
 FORMAT_VERSION = 1
-MODES = ("idle", "ramping", "running", "damping")
+MODES = ("idle", "ramping", "running", "damping", "holding")
 
 
 def record_type(description: PolicyDescription) -> np.dtype:

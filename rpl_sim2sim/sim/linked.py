@@ -23,7 +23,7 @@ from rpl_sim2sim.transport.frames import DepthFrames
 from rpl_sim2sim.transport.lockstep import NO_MESSAGE, Baton, await_delivery
 from rpl_sim2sim.transport.timing import ChangeWatch, Pacer
 
-SILENT_POLICY_S = 0.08
+SILENT_POLICY_S = 0.25
 
 
 class LinkedSimulation(Simulation):
