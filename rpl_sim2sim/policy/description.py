@@ -116,7 +116,7 @@ class PolicyDescription:
                 for key, item_type in (("joints", Joint), ("frame", ObservationTerm), ("cameras", Camera)):
                     fields[key] = tuple(item_type(**item) for item in fields[key])
                 return cls(**{**fields, "depth": DepthFormat(**fields["depth"])})
-        except (ValueError, KeyError, TypeError, AttributeError) as error:
+        except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
             raise InputError(f"the policy description is damaged ({type(error).__name__}: {error})") from error
         raise InputError(f"the policy has format version {version}, and this release reads up to {FORMAT_VERSION}")
 

@@ -10,7 +10,7 @@ import numpy as np
 from rpl_sim2sim.policy.command import CommandShaper, Intent
 from rpl_sim2sim.policy.description import PolicyDescription
 from rpl_sim2sim.robot.motors import MOTOR_JOINTS
-from rpl_sim2sim.robot.state import RobotState
+from rpl_sim2sim.robot.state import FIELD_SIZES, RobotState
 
 
 class Sources(NamedTuple):
@@ -38,6 +38,14 @@ TERMS: dict[str, Callable[[Sources], Any]] = {
     "joint_velocity": lambda s: s.state.joint_velocity_rad_s[s.motors],
     "last_action": lambda s: s.last_action,
 }
+
+
+def term_sizes(description: PolicyDescription) -> dict[str, int]:
+    """How many values each of the TERMS gives."""
+    rest = CommandShaper(description).intent
+    zeros = np.zeros(len(MOTOR_JOINTS))
+    sources = Sources(RobotState(*map(np.zeros, FIELD_SIZES)), rest, zeros, rest, zeros.astype(int), zeros)
+    return {name: len(term(sources)) for name, term in TERMS.items()}
 
 
 class ProprioceptionHistory:
