@@ -12,6 +12,7 @@ import onnx
 import torch
 
 from rpl_sim2sim.policy.description import METADATA_KEY
+from rpl_sim2sim.policy.onnx_file import with_checksum
 from rpl_training.networks.student import Student
 from rpl_training.ops import files
 
@@ -40,7 +41,7 @@ def write_onnx(student: Student, task: dict[str, Any], target: Path) -> None:
     _store_in_half_precision(model.graph)
     onnx.helper.set_model_props(model, {METADATA_KEY: student.description.to_json(), TASK_KEY: json.dumps(task)})
     with files.replacing(target) as file:
-        file.write(model.SerializeToString())
+        file.write(with_checksum(model.SerializeToString()))
 
 
 def read_task(policy: Path) -> dict[str, Any] | None:
