@@ -11,7 +11,7 @@ from typing_extensions import Annotated
 from tyro.conf import Positional, arg
 
 from rpl_sim2sim.errors import InputError, require_within
-from rpl_sim2sim.sim.conditions import CONDITION_LIMITS, NOMINAL, Conditions
+from rpl_sim2sim.sim.conditions import CARTON_M, CONDITION_LIMITS, NOMINAL, ArmPose, Conditions, Sensors, require_box
 from rpl_sim2sim.sim.plan import PLAN_LIMITS, STOP_LIMITS_S, Plan
 from rpl_sim2sim.transport.channel import CHANNELS, LOOPBACK, Channel
 
@@ -21,6 +21,7 @@ CONDITION_OF_OPTION = {
     "action_delay": "action_delay_s",
     "motor_strength": "motor_strength",
     "camera_error": "camera_error_deg",
+    "patch": "patch_share",
 }
 PLAN_FIELD_OF_OPTION = {"speed": "speed_m_s", "trials": "trials", "seed": "seed"}
 
@@ -44,11 +45,21 @@ class WorldOptions:
     """The course and the simulated robot."""
 
     course: NameOrFile = "gentle"
-    """gentle, paper or a TOML file."""
+    """gentle, paper, stairs or a TOML file."""
     direction: Literal["forward", "backward", "left", "right"] = "forward"
     """The way in which the robot walks along the course."""
     payload: Annotated[float, arg(metavar="KG")] = NOMINAL.payload_kg
     """Mass, split between the hands."""
+    carry: Annotated[Optional[str], arg(metavar="box|LxWxH", help_behavior_hint="")] = None
+    """A box that the cameras see, whose mass is --payload: a 0.30x0.36x0.25 carton, or a size in metres."""
+    arms: Annotated[Optional[ArmPose], arg(metavar="POSE", help_behavior_hint="(default: rest, or carry)")] = None
+    """rest, carry, wide or raised."""
+    sensors: Sensors = NOMINAL.sensors
+    """With the faults of real stereo cameras, IMUs and encoders, or with none."""
+    patch: Annotated[float, arg(metavar="SHARE")] = NOMINAL.patch_share
+    """A round patch without readings covers this much of every image."""
+    dark: Annotated[Optional[str], arg(metavar="CAMERA", help_behavior_hint="")] = None
+    """This camera gives no readings."""
     friction: Annotated[float, arg(metavar="MU")] = NOMINAL.friction
     """The course's coefficient of friction."""
     action_delay: Seconds = NOMINAL.action_delay_s
@@ -65,11 +76,25 @@ class WorldOptions:
         for option, name in CONDITION_OF_OPTION.items():
             require_within(_flag(option), getattr(self, option), *CONDITION_LIMITS[name])
         require_within("--push", push_m_s, *CONDITION_LIMITS["push_m_s"])
-        for flag, value in (("--camera-error", self.camera_error), ("--depth-delay", depth_delay_s)):
+        faults = {"--camera-error": self.camera_error, "--patch": self.patch, "--dark": self.dark}
+        for flag, value in {**faults, "--depth-delay": depth_delay_s}.items():
             if self.blind and value:
                 raise InputError(f"{flag} would do nothing with --blind")
         values = {name: getattr(self, option) for option, name in CONDITION_OF_OPTION.items()}
-        return Conditions(**values, push_m_s=push_m_s, blind=self.blind)
+        same_names = {name: getattr(self, name) for name in ("blind", "sensors", "dark", "arms")}
+        return Conditions(**values, **same_names, push_m_s=push_m_s, carry_m=self._box_m())
+
+    def _box_m(self) -> Optional[Tuple[float, float, float]]:
+        if self.carry is None:
+            return None
+        if self.carry == "box":
+            return CARTON_M
+        try:
+            length_m, width_m, height_m = map(float, self.carry.lower().split("x"))
+        except ValueError:
+            raise InputError(f"--carry must be box, or metres such as 0.3x0.36x0.25; got {self.carry!r}") from None
+        require_box("--carry", (length_m, width_m, height_m))
+        return length_m, width_m, height_m
 
 
 @dataclass(frozen=True)
@@ -85,7 +110,7 @@ class TrialOptions:
     trials: int = 1
     """How many to make."""
     seed: int = Plan.seed
-    """Seeds the starting poses and the shoves."""
+    """Seeds the starting poses, the sensors' faults and the shoves."""
     gait: bool = False
     """Also measure clearance, foot force and time at limits."""
     json: bool = False

@@ -10,20 +10,21 @@ from typing import TYPE_CHECKING
 
 from rpl_sim2sim.cli.driving import drive_session, hold_for_driving
 from rpl_sim2sim.cli.options import Demo, LinkOptions, Score, Sim, ViewOptions
-from rpl_sim2sim.cli.trials import Trials
+from rpl_sim2sim.cli.trials import CautionVoice, Trials
 from rpl_sim2sim.cli.voice import voice
 from rpl_sim2sim.course.file import load_course
 from rpl_sim2sim.course.sections import Course
 from rpl_sim2sim.errors import InputError, require_within
 from rpl_sim2sim.policy.runner import Policy
 from rpl_sim2sim.sim.conditions import Conditions
+from rpl_sim2sim.sim.feed import require_fitting_cameras
 from rpl_sim2sim.sim.linked import LockstepSimulation, RealTimeSimulation
 from rpl_sim2sim.sim.session import Session
 from rpl_sim2sim.sim.simulation import Simulation
 from rpl_sim2sim.sim.two_process import open_two_process
 from rpl_sim2sim.sim.workers import usable_cores
 from rpl_sim2sim.transport.timing import Pacer
-from rpl_sim2sim.viewers.video import Video, film_failure, require_video_path
+from rpl_sim2sim.viewers.video import Video, film_failure, require_ffmpeg, require_video_path
 
 if TYPE_CHECKING:
     from rpl_sim2sim.viewers.window import Window
@@ -35,9 +36,12 @@ def run_score(options: Score) -> None:
     require_within("--jobs", jobs, 1)
     conditions = options.world.conditions(options.trial.push, options.depth_delay)
     course = load_course(options.world.course)
-    trials = Trials(options.world, options.trial, Policy(options.policy, options.depth_delay), course)
+    policy = Policy(options.policy, options.depth_delay)
+    require_fitting_cameras(policy.description, conditions)
+    trials = Trials(options.world, options.trial, policy, course)
     on_failure = None
     if options.failure_videos is not None:
+        require_ffmpeg()
         options.failure_videos.mkdir(parents=True, exist_ok=True)
         on_failure = partial(film_failure, options.failure_videos, trials.plan)
     opener = open_two_process if options.two_process else _open_session
@@ -61,6 +65,7 @@ def run_demo(options: Demo) -> None:
     conditions = options.world.conditions(options.trial.push, options.depth_delay)
     course = load_course(options.world.course)
     policy = Policy(options.policy, options.depth_delay)
+    require_fitting_cameras(policy.description, conditions)
     trials = None if options.drive else Trials(options.world, options.trial, policy, course)
     if options.view.video is not None:
         require_video_path(options.view.video)
@@ -72,6 +77,7 @@ def run_demo(options: Demo) -> None:
         if window is not None:
             _keep_to_real_time(session)
         if trials is not None:
+            session.watchers.append(CautionVoice(policy.description.control_period_s).show)
             trials.run(lambda: nullcontext(session), conditions)
         elif window is not None:
             drive_session(session, options.world.direction, window, channel)
@@ -89,6 +95,7 @@ def run_sim(options: Sim) -> None:
     conditions = options.world.conditions(options.trial.push)
     course = load_course(options.world.course)
     policy = Policy(options.policy)
+    require_fitting_cameras(policy.description, conditions)
     trials = Trials(options.world, options.trial, policy, course) if options.autopilot else None
 
     with ExitStack() as stack:

@@ -11,9 +11,19 @@ from rpl_sim2sim.cli.options import TrialOptions, WorldOptions
 from rpl_sim2sim.cli.voice import voice
 from rpl_sim2sim.course.sections import Course
 from rpl_sim2sim.policy.runner import Policy
+from rpl_sim2sim.sim.cautions import CautionLog
 from rpl_sim2sim.sim.conditions import Conditions
+from rpl_sim2sim.sim.safety import Breach
 from rpl_sim2sim.sim.scoring import FailureHandler, OpenSimulation, score
-from rpl_sim2sim.sim.trial import Outcome, stops_x_m, trained_speed_m_s
+from rpl_sim2sim.sim.snapshot import Snapshot
+from rpl_sim2sim.sim.trial import COMPLETED, NOT_STARTED, OUT_OF_TIME, Outcome, stops_x_m, trained_speed_m_s
+
+MEASURE_TEXTS = {
+    "foot_force_n": "a foot force of {:.0f} N",
+    "pelvis_tilt_deg": "a pelvis tilt of {:.1f} degrees",
+    "wall_push_n": "a push on a wall of {:.0f} N",
+    "overspeed_m_s": "{:.2f} m/s over the command",
+}
 
 
 class Trials:
@@ -45,11 +55,14 @@ class Trials:
         for name, value in result.get("gait", {}).items():
             print(f"{name}: {value}")
         task = f"{self._world.course}, {self.plan.direction}, {conditions.payload_kg:g} kg"
-        print(f"Completed {result['completed']} of {result['trials']}: {task}")
+        print(f"Completed {result['completed']} of {result['trials']}: {task}; {result['safe']} safe")
 
     def _report(self, outcome: Outcome) -> None:
-        where = f"in section {outcome.section} ({outcome.kind}) at {outcome.x_m:.1f} m"
-        line = f"Trial {outcome.trial}: {outcome.result} {where}, after {outcome.time_s:.1f} s"
+        line = f"Trial {outcome.trial}: {outcome.result} {_where(outcome)}, after {outcome.time_s:.1f} s"
+        if outcome.result == COMPLETED and outcome.breaches:
+            line += f"; unsafe: {'; '.join(map(_describe, outcome.breaches))}"
+        elif outcome.result in (OUT_OF_TIME, NOT_STARTED) and outcome.caution:
+            line += f"; {outcome.caution}"
         print(line, file=sys.stderr if self._options.json else sys.stdout, flush=True)
 
     def _asked(self) -> dict[str, Any]:
@@ -61,3 +74,25 @@ class Trials:
             "seed": self.plan.seed,
             "depth_delay": self._depth_delay_s,
         }
+
+
+class CautionVoice:
+    """Prints the controller's reason for slowing or standing, whenever it has a new one."""
+
+    def __init__(self, control_period_s: float) -> None:
+        self._log = CautionLog(control_period_s)
+
+    def show(self, snapshot: Snapshot) -> None:
+        """Take the snapshot of the next control step."""
+        said = self._log.present
+        self._log.add(None if snapshot.is_hanging else snapshot.status)
+        if self._log.present not in ("", said):
+            voice("policy")(self._log.present)
+
+
+def _where(event: Outcome | Breach) -> str:
+    return f"in section {event.section} ({event.kind}) at {event.x_m:.1f} m"
+
+
+def _describe(breach: Breach) -> str:
+    return f"{MEASURE_TEXTS[breach.measure].format(breach.value)} {_where(breach)}"

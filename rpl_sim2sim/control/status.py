@@ -27,7 +27,8 @@ class Status(NamedTuple):
         policy = controller.policy
         intent = policy.intent
         speed_m_s = math.hypot(*intent.velocity[:2])
-        return cls(bool(controller.operator.walking), bool(intent.walking), speed_m_s, policy.depth_fault)
+        caution = policy.depth_fault or policy.caution
+        return cls(bool(controller.operator.walking), bool(intent.walking), speed_m_s, caution)
 
     def to_bytes(self) -> bytes:
         """A message from which `from_bytes` makes exactly the same status."""

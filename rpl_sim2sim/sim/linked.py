@@ -8,19 +8,21 @@ from typing import Callable
 
 import numpy as np
 
+from rpl_sim2sim.control.status import Status
 from rpl_sim2sim.course.sections import Course
 from rpl_sim2sim.errors import LinkError
 from rpl_sim2sim.policy.description import PolicyDescription
 from rpl_sim2sim.robot.motors import MotorCommand
-from rpl_sim2sim.robot.remote import Button, Remote
+from rpl_sim2sim.robot.remote import Remote
 from rpl_sim2sim.sim.conditions import Conditions
+from rpl_sim2sim.sim.feed import Exposure
 from rpl_sim2sim.sim.simulation import Simulation
 from rpl_sim2sim.sim.snapshot import Snapshot
 from rpl_sim2sim.transport.bindings import open_far_link
 from rpl_sim2sim.transport.channel import Channel
 from rpl_sim2sim.transport.fingerprint import fingerprint
 from rpl_sim2sim.transport.frames import DepthFrames
-from rpl_sim2sim.transport.lockstep import NO_MESSAGE, Baton, await_delivery
+from rpl_sim2sim.transport.lockstep import NO_MESSAGE, RESTART, Baton, await_delivery
 from rpl_sim2sim.transport.timing import ChangeWatch, Pacer
 
 SILENT_POLICY_S = 0.25
@@ -38,13 +40,8 @@ class LinkedSimulation(Simulation):
         self._link = open_far_link(channel)
         self._frames = self._resources.enter_context(closing(DepthFrames(channel, description.depth_shape)))
 
-    def _publish_frame(self, qpos: np.ndarray) -> None:
-        self._frames.write(self._take_frame(qpos))
-
-    def _rewind(self) -> None:
-        """The policy keeps its own count of the steps to the next frame, so go on until both are due one."""
-        while not self._frame_is_due:
-            self.step(Remote(Button.SELECT))
+    def _publish_frame(self, exposure: Exposure) -> None:
+        self._frames.write(self._develop(exposure))
 
 
 class LockstepSimulation(LinkedSimulation):
@@ -56,9 +53,10 @@ class LockstepSimulation(LinkedSimulation):
 
     def step(self, controls: Remote, with_samples: bool = False) -> Snapshot:
         """Send state, depth and the remote, wait for the answer, and let one control period pass."""
-        if self._frame_is_due:
-            self._publish_frame(self.world.data.qpos)
-        state = self.world.state
+        if (exposure := self._arriving_frame()) is not None:
+            self._publish_frame(exposure)
+        state = self._measured_state
+        controls = self._with_arm_button(controls)
 
         def publish() -> None:
             self._link.publish(state, controls, self.world.data.time)
@@ -69,9 +67,16 @@ class LockstepSimulation(LinkedSimulation):
         answer = self._baton.take(while_waiting=publish)
         if answer is None:
             raise LinkError("the policy process has ended")
+        self._status = Status.from_bytes(self._baton.note)
         if answer != NO_MESSAGE:
             (self._command,) = await_delivery(lambda: (self._link.read_command(),), answer, self._channel)
         return self._finish_step(with_samples)
+
+    def _rewind(self) -> None:
+        self._baton.give(RESTART)
+        # If the policy process has ended, the next step says so.
+        self._baton.take()
+        self._command = MotorCommand.damping()
 
 
 class RealTimeSimulation(LinkedSimulation):
@@ -94,15 +99,18 @@ class RealTimeSimulation(LinkedSimulation):
 
     def step(self, controls: Remote, with_samples: bool = False) -> Snapshot:
         """Let one control period of wall-clock time pass, exchanging messages at every physics step."""
-        if self._frame_is_due:
+        if (exposure := self._arriving_frame()) is not None:
             if self._frame is not None:
                 self._frame.result()
-            self._frame = self._photographer.submit(self._publish_frame, self.world.data.qpos.copy())
-        self._remote = controls
+            self._frame = self._photographer.submit(self._publish_frame, exposure)
+        self._remote = self._with_arm_button(controls)
         return self._finish_step(with_samples)
 
+    def _rewind(self) -> None:
+        """In real time no two runs are alike."""
+
     def _physics_step(self) -> None:
-        self._link.publish(self.world.state, self._remote, self.world.data.time)
+        self._link.publish(self._measured_state, self._remote, self.world.data.time)
         command = self._link.read_command()
         alive = self._watch.age_s(command) < SILENT_POLICY_S and np.isfinite(command).all()
         if self._command.is_stiff and not alive:

@@ -26,7 +26,7 @@ class Plan:
     """How long to stand in the middle of each flight of stairs. Zero does not stop."""
     trials: int = 20
     seed: int = 0
-    """Seeds the starting poses and the directions of the pushes."""
+    """Seeds the starting poses, the sensors' faults and the directions of the pushes."""
     gait: bool = False
     """Also measure the gait."""
 

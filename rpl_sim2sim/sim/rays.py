@@ -7,8 +7,11 @@ from typing import NamedTuple
 import mujoco
 import numpy as np
 
-VISIBLE_GROUPS = np.array([1, 1, 0, 0, 0, 0], np.uint8)
-"""The course and the robot's meshes, but not its collision shapes."""
+from rpl_sim2sim.sim.scene import HEAD_GROUP
+
+HEADLESS_GROUPS = np.array([1, 1, 0, 0, 0, 0], np.uint8)
+"""The course and the robot's meshes, but not its head or its collision shapes."""
+VISIBLE_GROUPS = HEADLESS_GROUPS | (np.arange(len(HEADLESS_GROUPS)) == HEAD_GROUP)
 
 
 class Hits(NamedTuple):
@@ -35,6 +38,7 @@ def cast(
     directions: np.ndarray,
     cutoff_m: float,
     with_normals: bool = False,
+    sees_head: bool = True,
 ) -> Hits:
     """Cast [ray, xyz] from one point, ignoring shapes that lie wholly beyond `cutoff_m`."""
     count = len(directions)
@@ -45,7 +49,7 @@ def cast(
         data,
         origin_m,
         directions.ravel(),
-        VISIBLE_GROUPS,
+        VISIBLE_GROUPS if sees_head else HEADLESS_GROUPS,
         True,
         -1,
         hits.geom,

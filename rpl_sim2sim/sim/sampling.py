@@ -9,6 +9,7 @@ from rpl_sim2sim.sim.snapshot import PhysicsSample
 from rpl_sim2sim.sim.world import COURSE_BODY, World
 
 WALL_NORMAL_Z = 0.5
+"""A face whose normal rises less than this is steeper than 60 degrees."""
 
 
 class Sampler:
@@ -38,3 +39,46 @@ class Sampler:
             stumbling=bool((np.abs(data.contact.frame[on_course, 2]) < WALL_NORMAL_Z).any()),
             self_colliding=not on_course.all(),
         )
+
+
+class ForceLog:
+    """The forces that a trial's safety is judged by, over one control period. It is cheap enough to be always on."""
+
+    def __init__(self, world: World, physics_steps: int) -> None:
+        self._world = world
+        self._body_forces_n = world.data.cfrc_ext[:, 3:]
+        self._forces_n = np.zeros((physics_steps, *self._body_forces_n.shape))
+        self._is_foot = np.isin(np.arange(world.model.nbody), world.feet)
+        # Bodies are numbered along the limbs, from the left leg to the right one and then upwards.
+        left, right = world.feet
+        spans = (slice(COURSE_BODY + 1, left), slice(left + 1, right), slice(right + 1, None))
+        self._other_forces_n = [self._body_forces_n[span] for span in spans]
+        self._wall_pushes_n = [0.0] * physics_steps
+
+    def note(self, step: int) -> None:
+        """Take the physics step that has just been made, which has this index within the control period."""
+        mujoco.mj_rnePostConstraint(self._world.model, self._world.data)
+        self._forces_n[step] = self._body_forces_n
+        more_than_feet_touch = any(map(np.count_nonzero, self._other_forces_n))
+        self._wall_pushes_n[step] = self._push_on_walls_n() if more_than_feet_touch else 0.0
+
+    @property
+    def foot_forces_n(self) -> np.ndarray:
+        """The size of the contact force, as [physics step, foot]."""
+        return np.linalg.norm(self._forces_n[:, self._world.feet], axis=2)
+
+    @property
+    def wall_push_n(self) -> float:
+        """The largest force, in any physics step, with which all but the feet pressed on the course's steep faces."""
+        return max(self._wall_pushes_n)
+
+    def _push_on_walls_n(self) -> float:
+        model, data = self._world.model, self._world.data
+        bodies = model.geom_bodyid[data.contact.geom]
+        is_push = (bodies.min(axis=1) == COURSE_BODY) & ~self._is_foot[bodies.max(axis=1)]
+        total_n = 0.0
+        wrench = np.empty(6)
+        for contact in np.flatnonzero(is_push & (np.abs(data.contact.frame[:, 2]) < WALL_NORMAL_Z)):
+            mujoco.mj_contactForce(model, data, contact, wrench)
+            total_n += float(np.linalg.norm(wrench[:3]))
+        return total_n

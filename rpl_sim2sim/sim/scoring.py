@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import deque
 from contextlib import contextmanager
+from dataclasses import asdict
 from functools import partial
 from typing import Any, Callable, ContextManager, Iterator, Sequence
 
@@ -42,13 +43,25 @@ def score(
 
 
 def summarise(outcomes: Sequence[Outcome]) -> dict[str, Any]:
-    """Plain data: `trials`, `completed`, the `failures`, and the `gait` if it was measured."""
+    """Plain data: `trials`, `completed`, `safe`, the `failures`, the `unsafe` trials, and any `gait` measures."""
     failures = [
-        {name: value for name, value in vars(outcome).items() if name != "gait"}
+        {name: value for name, value in vars(outcome).items() if name not in ("gait", "breaches")}
         for outcome in outcomes
         if outcome.result != COMPLETED
     ]
-    summary = {"trials": len(outcomes), "completed": len(outcomes) - len(failures), "failures": failures}
+    unsafe = [
+        {"trial": outcome.trial, "breaches": [asdict(breach) for breach in outcome.breaches]}
+        for outcome in outcomes
+        if outcome.result == COMPLETED and outcome.breaches
+    ]
+    completed = len(outcomes) - len(failures)
+    summary = {
+        "trials": len(outcomes),
+        "completed": completed,
+        "safe": completed - len(unsafe),
+        "failures": failures,
+        "unsafe": unsafe,
+    }
     tallies = [outcome.gait for outcome in outcomes if outcome.gait is not None]
     return {**summary, "gait": summarise_gait(tallies)} if tallies else summary
 

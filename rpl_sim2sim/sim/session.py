@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
-from typing import Callable
+from typing import Callable, Sequence
 
 import numpy as np
 
 from rpl_sim2sim.control.controller import Controller, Mode
 from rpl_sim2sim.control.recorder import Recorder
+from rpl_sim2sim.control.status import Status
 from rpl_sim2sim.course.file import load_course
 from rpl_sim2sim.course.sections import Course
 from rpl_sim2sim.errors import InputError
@@ -45,21 +47,33 @@ class Session(Simulation):
         self.policy = policy if isinstance(policy, Policy) else Policy(policy)
         course = course if isinstance(course, Course) else load_course(str(course))
         super().__init__(self.policy.description, course, conditions)
-        self._say = say
+        self._controller = Controller(self.policy, say)
         self._recorder: Recorder | None = None
         if record is not None:
             self._recorder = self._resources.enter_context(closing(Recorder(Path(record), self.description)))
         self._recorded_steps = 0
-        self._rewind()
+        self._held_arms_rad: dict[str, float] = {}
+
+    def reset(
+        self, direction: str = "forward", offset: Sequence[float] = (0.0, 0.0, 0.0), seed: int | Sequence[int] = 0
+    ) -> Snapshot:
+        """Bring the robot to stand at the start, with its arms in the conditions' pose. See `Simulation.reset`."""
+        snapshot = super().reset(direction, offset, seed)
+        if self.conditions.arm_pose != "rest":
+            self._held_arms_rad = dict(zip(self.description.arm_joints, self.policy.intent.arms_rad.tolist()))
+        return snapshot
 
     def step(self, controls: Command | Remote | Input, with_samples: bool = False) -> Snapshot:
         """Let one control period pass, under a program's command or an operator's controls.
 
         `with_samples` adds the contacts and loads of each physics step to the snapshot.
         """
-        depth_m = self._take_frame(self.world.data.qpos) if self._frame_is_due else None
-        state = RobotState(*map(_as_on_the_wire, self.world.state))
-        command = self._controller.step(state, depth_m, self._as_input(controls))
+        controls = self._with_arm_pose(self._as_input(controls))
+        exposure = self._arriving_frame()
+        depth_m = None if exposure is None else self._develop(exposure)
+        state = RobotState(*map(_as_on_the_wire, self._measured_state))
+        command = self._controller.step(state, depth_m, controls)
+        self._status = Status.of(self._controller)
         if command is not None:
             self._command = MotorCommand(*map(_as_on_the_wire, command))
         if self._recorder is not None:
@@ -79,10 +93,17 @@ class Session(Simulation):
             raise InputError("the robot has not been started: call reset() before giving it a command")
         return Input(command=controls)
 
+    def _with_arm_pose(self, controls: Input) -> Input:
+        """The arms keep the conditions' pose, as far as a program's command leaves them alone."""
+        command = controls.command
+        if command is not None and self._held_arms_rad:
+            command = replace(command, arms_rad={**self._held_arms_rad, **command.arms_rad})
+        return replace(controls, remote=self._with_arm_button(controls.remote), command=command)
+
     def _rewind(self) -> None:
-        self._controller = Controller(self.policy, self._say)
+        self._controller.reset()
         self._command = MotorCommand.damping()
-        self._control_steps = 0
+        self._held_arms_rad = {}
 
 
 def _as_on_the_wire(values: np.ndarray) -> np.ndarray:

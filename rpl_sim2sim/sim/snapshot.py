@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rpl_sim2sim.control.controller import Mode
+from rpl_sim2sim.control.status import Status
 from rpl_sim2sim.policy.command import Intent
 from rpl_sim2sim.robot.motors import MotorCommand
 from rpl_sim2sim.robot.state import RobotState
@@ -55,13 +56,21 @@ class Snapshot:
     """By the scoring rule."""
     is_hanging: bool
     """The elastic band holds the robot."""
+    is_carrying: bool
+    """The conditions' box is between the palms."""
     depth_m: np.ndarray
-    """The newest frame, as [camera, row, column]. It is read-only, since the snapshots until the next share it."""
+    """The newest frame as [camera, row, column], with NaN for no reading. Snapshots share it, so it is read-only."""
     motor_command: MotorCommand
     """What the motors were sent in this step."""
+    foot_forces_n: np.ndarray
+    """The size of the contact force on each foot, as [physics step, foot]."""
+    wall_push_n: float
+    """The largest force in this step with which all but the feet pressed on faces steeper than 60 degrees."""
     samples: tuple[PhysicsSample, ...] = ()
     """One per physics step, if the step was asked for them."""
     mode: Mode | None = None
     """What the controller is doing; None if it runs in another process."""
     intent: Intent | None = None
     """The command as the network was told it; None if the controller runs in another process."""
+    status: Status | None = None
+    """Whether and how fast the controller lets the robot walk; None if it runs in real time in another process."""

@@ -2,18 +2,23 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
+from rpl_sim2sim.control.status import Status
 from rpl_sim2sim.course.sections import Course, Stairs
-from rpl_sim2sim.errors import InputError
+from rpl_sim2sim.errors import DepthError, InputError
 from rpl_sim2sim.inputs.autopilot import steer
+from rpl_sim2sim.inputs.operator import FULL_STICK
 from rpl_sim2sim.policy.description import PolicyDescription
-from rpl_sim2sim.robot.remote import Button
+from rpl_sim2sim.robot.remote import Button, Remote
+from rpl_sim2sim.sim.cautions import ASK_AGAIN_S, CautionLog
 from rpl_sim2sim.sim.conditions import PUSH_INTERVAL_S
 from rpl_sim2sim.sim.gait import GaitMeter, GaitTally
 from rpl_sim2sim.sim.plan import Plan
+from rpl_sim2sim.sim.safety import Breach, SafetyMeter
 from rpl_sim2sim.sim.simulation import BUTTON_S, Simulation
 from rpl_sim2sim.sim.snapshot import Snapshot
 
@@ -21,7 +26,12 @@ START_OFFSET_M = 0.1
 START_YAW_RAD = 0.1
 TIME_ALLOWANCE = 3.0
 """The time limit, in multiples of the distance to the goal over the commanded speed."""
+LONGEST_REFUSAL_S = 10.0
+"""Every passing fault of a camera is far shorter. A robot that stands for so long for want of sight will not go on."""
 COMPLETED = "completed"
+FELL = "fell"
+OUT_OF_TIME = "out of time"
+NOT_STARTED = "did not start"
 
 
 @dataclass(frozen=True)
@@ -31,7 +41,7 @@ class Outcome:
     trial: int
     """The trial's number, counting from 1."""
     result: str
-    """One of: completed, fell, out of time."""
+    """One of: completed, fell, out of time, did not start."""
     section: int
     """The section that the pelvis was over, counting from 1."""
     kind: str
@@ -40,6 +50,10 @@ class Outcome:
     time_s: float
     gait: GaitTally | None
     """None unless the plan asks for it."""
+    caution: str = ""
+    """The reason for which the robot was longest slowed or standing, if there was one."""
+    breaches: tuple[Breach, ...] = ()
+    """The limits of safety that it passed."""
 
 
 def stops_x_m(course: Course, stop_s: float) -> list[float]:
@@ -59,15 +73,20 @@ def trained_speed_m_s(description: PolicyDescription, direction: str) -> float:
 
 
 class WalkButton:
-    """Presses R2, which switches between standing and walking: to set off, and around a stop on each flight."""
+    """Presses R2, which switches between standing and walking: to set off, and around a stop on each flight.
+
+    Like an operator, it presses again if the controller has gone back to standing, as it does when depth is lost.
+    """
 
     def __init__(self, course: Course, stop_s: float) -> None:
         self._stop_s = stop_s
         self._stops_x_m = stops_x_m(course, stop_s)
         self._presses_s = [0.0]
 
-    def read(self, time_s: float, x_m: float) -> Button:
+    def read(self, time_s: float, x_m: float, status: Status | None = None) -> Button:
         """The buttons that are down `time_s` into the walk, with the pelvis at `x_m`."""
+        if status is not None and not status.is_asked_to_walk and time_s > self._presses_s[-1] + ASK_AGAIN_S:
+            self._presses_s = [time_s]
         is_free = time_s > self._presses_s[-1] + 2 * BUTTON_S
         if self._stops_x_m and x_m > self._stops_x_m[0] and is_free:
             del self._stops_x_m[0]
@@ -84,40 +103,60 @@ def run_trial(simulation: Simulation, plan: Plan, index: int) -> Outcome:
     offset = rng.uniform(-1, 1, 3) * (START_OFFSET_M, START_OFFSET_M, START_YAW_RAD)
     goal_x_m = course.middle_x_m(-1)
     limit_s = TIME_ALLOWANCE * (goal_x_m - (course.middle_x_m(0) + offset[0])) / plan.speed_m_s
-    meter = GaitMeter(course, simulation.description.joints, simulation.model.opt.timestep) if plan.gait else None
+    period_s = simulation.description.control_period_s
+    timestep_s = simulation.model.opt.timestep
+    gait = GaitMeter(course, simulation.description.joints, timestep_s) if plan.gait else None
+    safety = SafetyMeter(course, period_s, timestep_s)
 
-    snapshot = simulation.reset(plan.direction, offset.tolist())
+    def outcome(result: str, time_s: float, caution: str) -> Outcome:
+        x_m = float(simulation.world.position_m[0])
+        section = course.section_index(x_m)
+        return Outcome(
+            trial=index + 1,
+            result=result,
+            section=section + 1,
+            kind=course.sections[section].kind,
+            x_m=round(x_m, 2),
+            time_s=round(time_s, 2),
+            gait=None if gait is None else gait.tally,
+            caution=caution,
+            breaches=safety.breaches,
+        )
+
+    try:
+        snapshot = simulation.reset(plan.direction, offset.tolist(), seed=(plan.seed, index))
+    except DepthError as refusal:
+        return outcome(NOT_STARTED, 0.0, str(refusal))
     started_s = snapshot.time_s
     time_s = 0.0
     pushes = 0
-    while not (result := _verdict(snapshot, goal_x_m, is_late=time_s > limit_s)):
+    cautions = CautionLog(period_s)
+    # A push can still topple a robot that stands, so then its time has to run out.
+    patience_s = math.inf if simulation.conditions.push_m_s else LONGEST_REFUSAL_S
+    while not (result := _verdict(snapshot, goal_x_m, is_late=time_s > limit_s or cautions.refusal_s > patience_s)):
         if time_s >= (pushes + 1) * PUSH_INTERVAL_S:
             simulation.push(rng.uniform(0, 2 * np.pi))
             pushes += 1
         sticks = steer(course, plan.direction, plan.speed_m_s, snapshot.position_m, snapshot.yaw_rad)
-        remote = sticks._replace(buttons=walk_button.read(time_s, snapshot.position_m[0]))
+        remote = sticks._replace(buttons=walk_button.read(time_s, snapshot.position_m[0], snapshot.status))
         snapshot = simulation.step(remote, with_samples=plan.gait)
         time_s = snapshot.time_s - started_s
-        if meter is not None:
-            meter.add(snapshot)
+        safety.add(snapshot, time_s, _commanded_m_s(snapshot.status, sticks))
+        cautions.add(snapshot.status)
+        if gait is not None:
+            gait.add(snapshot)
+    return outcome(result, time_s, cautions.longest)
 
-    x_m = float(snapshot.position_m[0])
-    section = course.section_index(x_m)
-    return Outcome(
-        trial=index + 1,
-        result=result,
-        section=section + 1,
-        kind=course.sections[section].kind,
-        x_m=round(x_m, 2),
-        time_s=round(time_s, 2),
-        gait=None if meter is None else meter.tally,
-    )
+
+def _commanded_m_s(status: Status | None, sticks: Remote) -> float:
+    """The speed that the network was told or, where that is not known, the one that the sticks ask for."""
+    return FULL_STICK * math.hypot(sticks.left_x, sticks.left_y) if status is None else status.speed_m_s
 
 
 def _verdict(snapshot: Snapshot, goal_x_m: float, is_late: bool) -> str:
     """The trial's result, or an empty string while it goes on."""
     if snapshot.has_fallen:
-        return "fell"
+        return FELL
     if is_late:
-        return "out of time"
+        return OUT_OF_TIME
     return COMPLETED if snapshot.position_m[0] > goal_x_m else ""

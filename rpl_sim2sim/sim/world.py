@@ -18,6 +18,7 @@ from rpl_sim2sim.robot.rotations import heading_yx
 from rpl_sim2sim.robot.state import RobotState
 from rpl_sim2sim.sim.conditions import NOMINAL, Conditions
 from rpl_sim2sim.sim.motors import Motors
+from rpl_sim2sim.sim.scene import add_scenery
 
 TIMESTEP_S = 0.002
 COURSE_BODY = 0
@@ -58,6 +59,7 @@ class World:
         self.conditions = conditions
         spec = mujoco.MjSpec.from_file(str(G1_MODEL))
         add_payload_bodies(spec, conditions.payload_kg / 2)
+        add_scenery(spec, conditions.carry_m)
         add_terrain(spec, course.boxes(min(course.boundaries_z_m) - COURSE_DEPTH_M), conditions.friction)
         spec.worldbody.add_light(dir=[0.3, 0.4, -1], type=mujoco.mjtLightType.mjLIGHT_DIRECTIONAL, castshadow=False)
         sky = {"type": mujoco.mjtTexture.mjTEXTURE_SKYBOX, "builtin": mujoco.mjtBuiltin.mjBUILTIN_FLAT}
@@ -77,6 +79,8 @@ class World:
         names = [model.body(body).name for body in model.geom_bodyid]
         self._must_not_touch = np.array([not any(part in n for part in ("world", "ankle", "knee")) for n in names])
         self._band_pose: np.ndarray | None = None
+        self.encoder_offset_rad = np.zeros(len(MOTOR_JOINTS))
+        """Each motor takes its angle for this much larger than it is, and steers by that."""
 
     def hang(self, x_m: float, y_m: float, yaw_rad: float, joints: Sequence[Joint]) -> None:
         """Start afresh in the default pose, held by an elastic band until `release`."""
@@ -107,7 +111,8 @@ class World:
     def step(self, command: MotorCommand) -> None:
         """Send `command` to the motors, and make one physics step."""
         data = self.data
-        torque_nm = self._motors.step(command, data.qpos[self._qpos_index], data.qvel[self._dof_index])
+        position_rad = data.qpos[self._qpos_index] + self.encoder_offset_rad
+        torque_nm = self._motors.step(command, position_rad, data.qvel[self._dof_index])
         data.qfrc_applied[self._dof_index] = torque_nm
         if self._band_pose is not None:
             stretch = np.concatenate([self._band_pose[:3] - data.qpos[:3], np.zeros(3)])

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from contextlib import closing
 from pathlib import Path
+from types import ModuleType
 from typing import Sequence
 
-import imageio_ffmpeg
 import mujoco
 import numpy as np
 
@@ -15,6 +15,7 @@ from rpl_sim2sim.policy.depth import Camera
 from rpl_sim2sim.policy.description import PolicyDescription
 from rpl_sim2sim.sim.plan import Plan
 from rpl_sim2sim.sim.rays import cast, pixel_rays
+from rpl_sim2sim.sim.scene import set_pose
 from rpl_sim2sim.sim.simulation import Simulation
 from rpl_sim2sim.sim.snapshot import Snapshot
 from rpl_sim2sim.sim.trial import Outcome
@@ -39,7 +40,17 @@ def require_video_path(path: Path) -> None:
     """Raise InputError or OSError unless a video can be written there. ffmpeg would fail later, and less clearly."""
     if path.suffix.lower() not in ENCODINGS:
         raise InputError(f"{path}: a video's name must end in {' or '.join(ENCODINGS)}")
+    require_ffmpeg()
     path.touch()
+
+
+def require_ffmpeg() -> ModuleType:
+    """The encoder's module, which nothing but a video needs. Raises InputError if it is not installed."""
+    try:
+        import imageio_ffmpeg
+    except ImportError as error:
+        raise InputError(f"a video needs imageio-ffmpeg ({error})") from error
+    return imageio_ffmpeg
 
 
 class Video:
@@ -57,7 +68,7 @@ class Video:
         self._steps = 0
         fps = 1 / (STEPS_PER_FRAME * description.control_period_s)
         encoding = ENCODINGS[path.suffix.lower()]
-        self._encoder = imageio_ffmpeg.write_frames(str(path.absolute()), (COLUMNS, ROWS), fps=fps, **encoding)
+        self._encoder = require_ffmpeg().write_frames(str(path.absolute()), (COLUMNS, ROWS), fps=fps, **encoding)
         self._encoder.send(None)
 
     def show(self, snapshot: Snapshot) -> None:
@@ -72,8 +83,7 @@ class Video:
 
     def _scene(self, snapshot: Snapshot) -> np.ndarray:
         model, data = self._model, self._data
-        data.qpos[:] = snapshot.qpos
-        mujoco.mj_kinematics(model, data)
+        set_pose(model, data, snapshot.qpos, snapshot.is_carrying)
         # The camera glides, so that it does not bob with the gait.
         target_m = snapshot.position_m * (1, 0, 1)
         followed_m = target_m if self._followed_m is None else 0.85 * self._followed_m + 0.15 * target_m

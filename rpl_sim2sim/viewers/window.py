@@ -11,6 +11,7 @@ import mujoco.viewer
 import numpy as np
 
 from rpl_sim2sim.policy.description import PolicyDescription
+from rpl_sim2sim.sim.scene import set_pose
 from rpl_sim2sim.sim.snapshot import Snapshot
 from rpl_sim2sim.viewers.depth_picture import depth_picture
 
@@ -49,8 +50,7 @@ class Window:
         """Draw a snapshot. Once the window has been closed this raises KeyboardInterrupt, as Ctrl-C would."""
         if not self._window.is_running():
             raise KeyboardInterrupt
-        self._data.qpos[:] = snapshot.qpos
-        mujoco.mj_kinematics(self._model, self._data)
+        set_pose(self._model, self._data, snapshot.qpos, snapshot.is_carrying)
         mujoco.mj_comPos(self._model, self._data)
         self._draw_band(snapshot.is_hanging)
         if snapshot.depth_m is not self._shown_m:

@@ -7,6 +7,7 @@ from matplotlib.image import imread
 
 from rpl_sim2sim.cli.parsing import parse
 from rpl_sim2sim.policy.recording import load_recording
+from rpl_sim2sim.sim import Conditions
 
 ROOT = Path(__file__).parents[3]
 
@@ -64,7 +65,7 @@ def test_every_documented_command_line_parses():
 def test_options_reach_the_conditions_and_the_plan():
     words = "--payload 2 --friction 0.5 --action-delay 0.25 --motor-strength 0.9 --camera-error -2 --push 0.3"
     options = parse(f"score {words} --speed 0.4 --stop 3 --seed 7 --gait --direction=left".split())
-    assert list(vars(options.world.conditions(options.trial.push)).values()) == [2, 0.5, 0.25, 0.9, -2, 0.3, False]
+    assert options.world.conditions(options.trial.push) == Conditions(2, 0.5, 0.25, 0.9, -2, 0.3)
     assert list(vars(options.trial.plan(options.world.direction)).values()) == ["left", 0.4, 3, 20, 7, True]
 
 

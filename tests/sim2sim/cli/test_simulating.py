@@ -16,16 +16,16 @@ import sys
 from pathlib import Path
 from rpl_sim2sim.cli import main
 from rpl_sim2sim.transport import channel
-sys.modules["unitree_interface"] = None
+sys.modules["unitree_interface"] = sys.modules["imageio_ffmpeg"] = None
 channel.SHARED_MEMORY = Path("/dev/null/none")
 statuses = [main([command, "--course", sys.argv[1], "--trials", "1"]) for command in ("demo", "score")]
 channel.SHARED_MEMORY = Path.cwd()
-print(*statuses, main(["score", "--two-process", "--trials", "1"]))
+print(*statuses, main(["score", "--two-process", "--trials", "1"]), main(["score", "--failure-videos", "films"]))
 """
 
 
 def test_it_stops_on_the_stairs_and_goes_on(cli, short_course, tmp_path):
-    result = cli("demo", "--course", short_course, "--stop", 2, "--record", "walk.rec")
+    result = cli("demo", "--course", short_course, "--sensors", "ideal", "--stop", 2, "--record", "walk.rec")
     assert result.stdout.splitlines()[-1].startswith("Completed 1 of 1")
     moving = load_recording(tmp_path / "walk.rec")[1]["velocity_command"][:, 0] > 0.5
     _, stopped, resumed = np.flatnonzero(np.diff(moving))
@@ -40,7 +40,7 @@ def test_blind_it_fails_and_the_same_seed_fails_alike(score, short_course):
 def test_each_condition_changes_the_walk(score, flat):
     course = flat(0.6, 0.2)
     changes = [(), ("--friction", 0.2), ("--action-delay", 0.02), ("--motor-strength", 0.9), ("--camera-error", 2)]
-    changes += [("--depth-delay", -0.1)]
+    changes += [("--depth-delay", 0.1)]
     gaits = [score("--course", course, "--gait", *change)["gait"] for change in changes]
     assert len({json.dumps(gait) for gait in gaits}) == len(changes)
 
@@ -53,8 +53,40 @@ def test_the_gait_is_measured_and_a_push_changes_it(score, flat):
 
 def test_a_speed_that_the_policy_will_limit_is_pointed_out(cli, flat):
     course = flat(0.6, 0.01)
-    sideways, forward = (cli("demo", "--course", course, "--direction", way) for way in ("right", "forward"))
+    sideways, forward = (
+        cli("demo", "--course", course, "--sensors", "ideal", "--direction", way) for way in ("right", "forward")
+    )
     assert "--speed 0.7 will be limited to 0.5 m/s" in sideways.stderr and forward.stderr == ""
+
+
+def test_a_robot_that_cannot_see_the_way_says_so_and_is_not_waited_for(cli, edited_policy):
+    policy = edited_policy(lambda fields: fields["depth"].update(camera_size=[27, 48]))
+    result = cli("demo", "--policy", policy, "--sensors", "ideal", "--dark", "front", "--json")
+    (failure,) = json.loads(result.stdout)["failures"]
+    assert failure["result"] == "out of time" and failure["time_s"] < 11
+    assert "camera front is dark" in failure["caution"] and result.stderr.count(failure["caution"]) == 2
+
+
+def test_a_robot_without_any_image_does_not_start(score, edited_policy):
+    policy = edited_policy(lambda fields: fields.update(cameras=fields["cameras"][:1]))
+    (failure,) = score("--policy", policy, "--course", "stairs", "--dark", "front")["failures"]
+    assert (failure["result"], failure["caution"]) == ("did not start", "depth frames are empty")
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        (("--carry", "30x36x25"), "length of --carry, in metres, must be from 0.02 to 1"),
+        (("--carry", "0.3xnanx0.2"), "width of --carry"),
+        (("--carry", "0.3x0.2"), "--carry must be box, or metres"),
+        (("--patch", 5), "--patch must be from 0 to 0.4"),
+        (("--dark", "rear"), "it has front, back"),
+        (("--dark", "back", "--blind"), "--dark would do nothing"),
+    ],
+)
+def test_an_impossible_load_or_fault_is_refused_by_cause(cli, options, cause):
+    result = cli("score", *options)
+    assert result.returncode == 2 and cause in result.stderr
 
 
 def test_any_number_of_jobs_prints_the_same(cli, short_course):
@@ -65,18 +97,30 @@ def test_any_number_of_jobs_prints_the_same(cli, short_course):
 
 
 def test_two_processes_score_as_one_does(score, flat):
-    options = ("--course", flat(0.6, 0.2), "--trials", 2, "--gait", "--depth-delay", -0.1, "--payload", 2)
+    options = (
+        "--course",
+        flat(0.6, 0.2),
+        "--trials",
+        2,
+        "--gait",
+        "--depth-delay",
+        0.1,
+        "--payload",
+        2,
+        "--carry",
+        "box",
+    )
     apart = run("rpl_sim2sim", "score", "--json", "--two-process", "--jobs", 2, *options)
     assert apart.returncode == 0, apart.stderr
     assert json.loads(apart.stdout) == score(*options)
 
 
-def test_demo_and_score_need_neither_dds_nor_shared_memory(flat, tmp_path):
+def test_demo_and_score_need_no_dds_shared_memory_or_ffmpeg(flat, tmp_path):
     environment = {name: value for name, value in os.environ.items() if "DISPLAY" not in name}
     command = [sys.executable, "-c", WITHOUT_TRANSPORT, flat(0.6, 0.01)]
     result = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
-    assert result.stdout.count("Completed 1 of 1") == 2 and result.stdout.endswith("0 0 2\n")
-    assert "DDS needs far-unitree-sdk" in result.stderr
+    assert result.stdout.count("Completed 1 of 1") == 2 and result.stdout.endswith("0 0 2 2\n")
+    assert "DDS needs far-unitree-sdk" in result.stderr and "a video needs imageio-ffmpeg" in result.stderr
 
 
 def descendants(pid):

@@ -41,8 +41,7 @@ def test_one_process_and_two_give_the_same_walk_to_the_last_bit(tmp_path):
     first, second, first_apart, second_apart = pickle.loads((tmp_path / "walks").read_bytes())
     assert first[-1][0] > 1.2 and not np.array_equal(first[0], second[0])
     np.testing.assert_array_equal(first_apart, first)
-    # Before a further trial, two processes go on to the next depth frame.
-    np.testing.assert_array_equal(second_apart[-len(first) % 5 :], second)
+    np.testing.assert_array_equal(second_apart, second)
 
 
 def test_a_trial_does_not_depend_on_those_before(flat):

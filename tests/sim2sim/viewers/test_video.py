@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from rpl_sim2sim.policy import DepthFormat
-from rpl_sim2sim.viewers.depth_picture import depth_picture
+from rpl_sim2sim.viewers.depth_picture import NO_READING_RGB, depth_picture
 
 pytestmark = pytest.mark.usefixtures("small_videos")
 
@@ -25,8 +25,9 @@ def test_a_failure_is_filmed(score, short_course, tmp_path):
 
 @pytest.mark.parametrize("shape", [(1, 20, 30), (2, 135, 240), (4, 480, 848)])
 def test_the_inset_shows_every_camera_whatever_their_size(shape):
-    depth_m = np.full(shape, 2.0)
+    depth_m = np.full(shape, np.nan)
     depth_m[-1] = 1.05
     picture = depth_picture(depth_m, DepthFormat(), largest_size=(368, 128))
     assert picture.shape[0] <= 368 and picture.shape[1] <= 128
-    assert picture[-5, picture.shape[1] // 2].tolist() == [127] * 3
+    assert picture[round(0.87 * len(picture)), picture.shape[1] // 2].tolist() == [127] * 3
+    assert (picture == NO_READING_RGB).all(axis=2).any() == (shape[0] > 1)
