@@ -1,5 +1,5 @@
 from .check import check_robot as check_robot
-from .publisher import Crop as Crop
+from .crop import Crop as Crop
 from .publisher import publish_depth as publish_depth
 from .sources import Intrinsics as Intrinsics
 from .sources import Source as Source

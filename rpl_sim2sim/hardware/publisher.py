@@ -2,75 +2,78 @@
 
 from __future__ import annotations
 
-from concurrent.futures import ThreadPoolExecutor
+import math
+import time
 from contextlib import ExitStack, closing
-from typing import Callable, Sequence
+from functools import partial
+from multiprocessing.connection import wait
+from typing import Callable, Collection, Sequence
 
 import numpy as np
 
 from rpl_sim2sim.errors import InputError
-from rpl_sim2sim.hardware.sources import SOURCES, Intrinsics
-from rpl_sim2sim.policy.depth import DepthFormat
+from rpl_sim2sim.hardware.feed import Feed, Image
+from rpl_sim2sim.hardware.sources import FRAMES_PER_S, SOURCES, Source
 from rpl_sim2sim.policy.description import PolicyDescription
 from rpl_sim2sim.transport.channel import Channel
 from rpl_sim2sim.transport.frames import DepthFrames
 
-FOV_SHORTFALL_DEG = 2.0
-"""A camera may see this much less than the trained one; its edge pixels then repeat."""
-
-
-class Crop:
-    """Picks, for each pixel of the trained camera, the real camera's pixel that looks the same way."""
-
-    def __init__(self, name: str, lens: Intrinsics, format: DepthFormat) -> None:
-        """Raises InputError if the real camera's field of view is too narrow."""
-        trained_px = format.focal_length_px()
-        indices = []
-        seen_deg = []
-        needed_deg = []
-        axes = ((lens.rows, lens.fy, lens.cy), (lens.columns, lens.fx, lens.cx))
-        for size, (real_size, focal_px, centre_px) in zip(format.camera_size, axes):
-            slopes = (np.arange(size) - (size - 1) / 2) / trained_px
-            # The nearest pixel, because averaging across an edge would invent a surface.
-            indices.append(np.round(centre_px + focal_px * slopes).clip(0, real_size - 1).astype(int))
-            seen_deg.append(np.degrees(np.arctan2([centre_px + 0.5, real_size - 0.5 - centre_px], focal_px)).sum())
-            needed_deg.append(2 * np.degrees(np.arctan(size / 2 / trained_px)))
-        if not (np.array(seen_deg) >= np.array(needed_deg) - FOV_SHORTFALL_DEG).all():
-            raise InputError(
-                f"camera '{name}' sees {seen_deg[1]:.0f} x {seen_deg[0]:.0f} degrees, and the policy was trained with "
-                f"{needed_deg[1]:.0f} x {needed_deg[0]:.0f}; train a student for this camera's field of view"
-            )
-        self._pixels = np.ix_(*indices)
-
-    def __call__(self, image_m: np.ndarray) -> np.ndarray:
-        """The image as the trained camera would have taken it."""
-        return image_m[self._pixels]
+GATHERING_S = 1.5 / FRAMES_PER_S
+"""The longest wait for the next frame's images."""
 
 
 def publish_depth(
     assignments: Sequence[str], description: PolicyDescription, channel: Channel, say: Callable[[str], None]
 ) -> None:
-    """Publish frames on `channel` until interrupted. Each assignment is CAMERA=KIND:WHICH."""
+    """Publish frames on `channel` until interrupted. Each assignment is CAMERA=KIND:WHICH.
+
+    A camera that has no new image has zeros in the frame, which the policy takes for no image.
+    """
     names = [camera.name for camera in description.cameras]
-    given = {}
+    openers = _openers(assignments, names)
+    missing = Image(np.zeros(description.depth.camera_size, np.float32), math.nan)
+    with ExitStack() as stack:
+        stack.enter_context(channel.claim("depth source"))
+        feeds = []
+        for camera in description.cameras:
+            feed = Feed(camera.name, openers[camera.name], description.depth.for_camera(camera), say)
+            feeds.append(stack.enter_context(closing(feed)))
+        frames = stack.enter_context(closing(DepthFrames(channel, description.depth_shape)))
+        say(f"publishing {', '.join(names)} for {channel}")
+        gathered: dict[str, Image] = {}
+        while True:
+            # A camera that missed the last frame does not hold up this one.
+            gathered = _gather(feeds, awaited=list(gathered) or names)
+            if gathered:
+                images = [gathered.get(name, missing) for name in names]
+                frames.write(np.stack([image.depth_m for image in images]), [image.exposed_s for image in images])
+
+
+def _gather(feeds: Sequence[Feed], awaited: Collection[str]) -> dict[str, Image]:
+    """Each camera's newest image by its name, as soon as the `awaited` ones have one or GATHERING_S is over."""
+    gathered: dict[str, Image] = {}
+    deadline_s = time.monotonic() + GATHERING_S
+    while True:
+        left_s = 0 if set(awaited).issubset(gathered) else max(deadline_s - time.monotonic(), 0)
+        ready = wait([feed.pipe for feed in feeds if feed.pipe is not None], left_s)
+        for feed in feeds:
+            if feed.pipe not in ready:
+                feed.tend()
+            elif image := feed.receive():
+                gathered[feed.name] = image
+        if not ready or time.monotonic() > deadline_s:
+            return gathered
+
+
+def _openers(assignments: Sequence[str], names: Sequence[str]) -> dict[str, Callable[[], Source]]:
+    """For each camera's name, the function that opens its source."""
+    openers: dict[str, Callable[[], Source]] = {}
     for assignment in assignments:
         name, _, source = assignment.partition("=")
         kind, _, which = source.partition(":")
         if kind not in SOURCES or not which:
             raise InputError(f"{assignment!r} is not CAMERA=zed:SERIAL, CAMERA=realsense:SERIAL or CAMERA=file:PATH")
-        given[name] = (kind, which)
-    if sorted(given) != sorted(names) or len(assignments) != len(names):
+        openers[name] = partial(SOURCES[kind], which)
+    if sorted(openers) != sorted(names) or len(assignments) != len(names):
         raise InputError(f"name each of the policy's cameras once: {', '.join(names)}")
-
-    with ExitStack() as stack:
-        stack.enter_context(channel.claim("depth source"))
-        sources = [stack.enter_context(closing(SOURCES[given[name][0]](given[name][1]))) for name in names]
-        crops = [
-            Crop(camera.name, source.intrinsics, description.depth.for_camera(camera))
-            for camera, source in zip(description.cameras, sources)
-        ]
-        frames = stack.enter_context(closing(DepthFrames(channel, description.depth_shape)))
-        threads = stack.enter_context(ThreadPoolExecutor(len(sources)))
-        say(f"publishing {', '.join(names)} for {channel}")
-        while True:
-            frames.write(np.stack(list(threads.map(lambda source, crop: crop(source.read_m()), sources, crops))))
+    return openers

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import fcntl
+import math
 import mmap
 import time
+from typing import Sequence
 
 import numpy as np
 
 from rpl_sim2sim.transport.channel import Channel
 
-HEADER_BYTES = 8
+STAMP_BYTES = 8
 
 
 class DepthFrames:
@@ -18,21 +20,26 @@ class DepthFrames:
 
     def __init__(self, channel: Channel, shape: tuple[int, int, int]) -> None:
         self._file = channel.path("depth-{}x{}x{}".format(*shape)).open("a+b")
-        size = HEADER_BYTES + 4 * int(np.prod(shape))
+        header_bytes = STAMP_BYTES + 8 * shape[0]
+        size = header_bytes + 4 * int(np.prod(shape))
         self._file.truncate(size)
         memory = mmap.mmap(self._file.fileno(), size)
         self._stamp_ns: np.ndarray = np.ndarray((), np.int64, memory)
-        self._depth_m: np.ndarray = np.ndarray(shape, np.float32, memory, HEADER_BYTES)
+        self._exposed_s: np.ndarray = np.ndarray(shape[0], np.float64, memory, STAMP_BYTES)
+        self._depth_m: np.ndarray = np.ndarray(shape, np.float32, memory, header_bytes)
+        self.ages_s = np.full(shape[0], math.nan)
+        """How old each camera's image was when the last frame was read. NaN where its source does not say."""
         # Whatever is there already may be an earlier run's.
         self._last_read_ns = int(self._stamp_ns)
 
-    def write(self, depth_m: np.ndarray) -> None:
-        """Replace the frame with [camera, row, column] in metres."""
+    def write(self, depth_m: np.ndarray, exposed_s: Sequence[float] | float = math.nan) -> None:
+        """Replace the frame with [camera, row, column] in metres, taken at `exposed_s` by `time.monotonic`."""
         fcntl.flock(self._file, fcntl.LOCK_EX)
         try:
             # Zero marks the frame as incomplete, should this process die here.
             self._stamp_ns[...] = 0
             self._depth_m[...] = depth_m
+            self._exposed_s[...] = exposed_s
             self._stamp_ns[...] = time.monotonic_ns()
         finally:
             fcntl.flock(self._file, fcntl.LOCK_UN)
@@ -47,6 +54,7 @@ class DepthFrames:
             if int(self._stamp_ns) in (0, self._last_read_ns):
                 return None
             self._last_read_ns = int(self._stamp_ns)
+            self.ages_s = time.monotonic() - self._exposed_s
             return self._depth_m.copy()
         finally:
             fcntl.flock(self._file, fcntl.LOCK_UN)

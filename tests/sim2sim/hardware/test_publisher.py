@@ -7,7 +7,7 @@ from support import next_frame, read_until, start
 
 from rpl_sim2sim.course.file import load_course
 from rpl_sim2sim.errors import InputError
-from rpl_sim2sim.hardware.publisher import Crop
+from rpl_sim2sim.hardware.crop import Crop
 from rpl_sim2sim.hardware.sources import Intrinsics
 from rpl_sim2sim.policy.network import Network
 from rpl_sim2sim.sim.cameras import RayCameras
@@ -48,14 +48,24 @@ def test_a_camera_that_sees_too_little_is_refused():
 
 
 @pytest.mark.parametrize(
+    ("lens", "cause"),
+    [({"fx": -400.0}, "impossible"), ({"cy": np.nan}, "impossible"), ({"cx": 340.0}, "optical centre")],
+)
+def test_a_wrong_calibration_is_refused(lens, cause):
+    with pytest.raises(InputError, match=cause):
+        Crop("front", Intrinsics(720, 1280, 400.0, 400.0, 639.5, 359.5)._replace(**lens), FORMAT)
+
+
+@pytest.mark.parametrize(
     ("sources", "cause"),
     [
         (["front=file:a.npz"], "front, back"),
+        (["front=file:none.npz", "back=file:a.npz"], "none.npz"),
         (["front=kinect:1", "back=kinect:2"], "is not CAMERA=zed:SERIAL"),
         (["front=file:a.npz", "back=file:a.npz"], "floating-point metres"),
     ],
 )
 def test_bad_sources_exit_with_2(cli, channel, tmp_path, sources, cause):
     np.savez(tmp_path / "a.npz", depth_m=np.ones((1, 9, 16), np.uint16), intrinsics=(5, 5, 8, 4))
-    result = cli("cameras", "--channel", channel.number, *sources)
+    result = cli("cameras", "--policy", POLICY, "--channel", channel.number, *sources)
     assert result.returncode == 2 and cause in result.stderr
