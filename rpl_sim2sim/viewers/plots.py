@@ -9,13 +9,20 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from rpl_sim2sim.course.sections import Course
-from rpl_sim2sim.policy.recording import MODES, load_recording
+from rpl_sim2sim.policy.recording import MODES, load_recording, robot_time_s
 from rpl_sim2sim.robot.motors import MOTOR_JOINTS
 from rpl_sim2sim.robot.state import RobotState
 
 WOOD: dict[str, Any] = {"facecolor": "#c29e70", "edgecolor": "#5c4830", "linewidth": 0.5}
 PLOTTED_JOINTS = ("left_knee_joint", "right_knee_joint", "waist_yaw_joint", "left_elbow_joint")
+MOTOR_READINGS = {
+    "torque_nm": "largest torque (Nm)",
+    "casing_c": "hottest casing (C)",
+    "winding_c": "hottest winding (C)",
+    "battery_percent": "battery (%)",
+}
 DEPTH_SAMPLES = 8
+NO_READING = "#d9534f"
 LABELLED_SECTIONS = 40
 
 
@@ -42,12 +49,12 @@ def draw_course(course: Course, path: Path) -> None:
 
 
 def draw_recording(recording: Path, path: Path) -> None:
-    """Write a PNG of a recording's modes, commands, tilt, some joints and some depth frames."""
+    """Write a PNG of a recording's modes, commands, tilt, some joints, the motors' loads and some depth frames."""
     description, steps = load_recording(recording)
-    figure = Figure(figsize=(12, 11), layout="constrained")
-    mode = figure.add_subplot(5, 1, 1)
-    velocity, tilt, joints = (figure.add_subplot(5, 1, row, sharex=mode) for row in (2, 3, 4))
-    time_s = steps["time_s"]
+    figure = Figure(figsize=(12, 13), layout="constrained")
+    mode = figure.add_subplot(6, 1, 1)
+    velocity, tilt, joints, motors = (figure.add_subplot(6, 1, row, sharex=mode) for row in (2, 3, 4, 5))
+    time_s = robot_time_s(steps)
     mode.step(time_s, steps["mode"], where="post")
     mode.set_yticks(range(len(MODES)), MODES)
     velocity.plot(time_s, steps["velocity_command"], label=["forward (m/s)", "leftward (m/s)", "yaw rate (rad/s)"])
@@ -61,11 +68,13 @@ def draw_recording(recording: Path, path: Path) -> None:
     for axes, label in ((velocity, "command"), (tilt, "pelvis tilt (deg)"), (joints, "angle, target dotted (rad)")):
         axes.set_ylabel(label)
         axes.legend(loc="upper left", fontsize=8)
-    joints.set_xlabel("time (s)")
+    _draw_motors(motors, time_s, steps)
+    motors.set_xlabel("the robot's time (s)")
 
     picked = np.linspace(0, len(steps) - 1, DEPTH_SAMPLES).astype(int)
-    depth = figure.add_subplot(5, 1, 5)
+    depth = figure.add_subplot(6, 1, 6)
     rows, columns = description.depth.input_size
+    depth.set_facecolor(NO_READING)
     depth.imshow(
         np.hstack([np.vstack(frame) for frame in steps["depth"][picked]]).astype(float),
         cmap="gray_r",
@@ -76,3 +85,15 @@ def draw_recording(recording: Path, path: Path) -> None:
     names = [camera.name.replace("$", r"\$") for camera in description.cameras]
     depth.set_yticks((np.arange(len(names)) + 0.5) * rows, names)
     figure.savefig(path, dpi=100, format="png")
+
+
+def _draw_motors(axes: Any, time_s: np.ndarray, steps: np.ndarray) -> None:
+    """The highest of each reading in MOTOR_READINGS, as far as the recording has them."""
+    for name, label in MOTOR_READINGS.items():
+        if name in steps.dtype.names and np.isfinite(steps[name]).any():
+            axes.plot(time_s, np.fmax.reduce(np.abs(steps[name]).reshape(len(steps), -1), axis=1), label=label)
+    axes.set_ylabel("motors")
+    if axes.lines:
+        axes.legend(loc="upper left", fontsize=8)
+    else:
+        axes.text(0.5, 0.5, "not recorded", ha="center", transform=axes.transAxes)
