@@ -30,11 +30,15 @@ def require_within(name: str, value: float, low: float, high: float = math.inf) 
         raise InputError(f"{name} must be {bounds}, got {value}")
 
 
+def require_python_3_11(what: str) -> None:
+    """Raise InputError on an older Python, which has neither MuJoCo 4.2 nor a reader of TOML."""
+    if sys.version_info < (3, 11):
+        raise InputError(f"{what} needs Python 3.11 or newer")
+
+
 def exit_status(program: str, action: Callable[[], None]) -> int:
     """Run `action`, and return 0, or print one line and return 2 (bad input), 1 (lost link) or 130 (interrupted)."""
     try:
-        if sys.version_info < (3, 11):
-            raise InputError("MuJoCo 4.2 needs Python 3.11 or newer")
         action()
     except (InputError, OSError, LinkError) as error:
         print(f"{program}: error: {error}", file=sys.stderr)

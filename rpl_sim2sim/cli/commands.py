@@ -11,7 +11,7 @@ from typing import Any, Callable, Sequence
 from rpl_sim2sim.cli.options import Cameras, Check, Demo, DrawCourse, Plot, RunPolicy, Score, Sim
 from rpl_sim2sim.cli.parsing import PROGRAM, parse
 from rpl_sim2sim.cli.voice import voice
-from rpl_sim2sim.errors import InputError, LinkError, exit_status
+from rpl_sim2sim.errors import InputError, LinkError, exit_status, require_python_3_11
 from rpl_sim2sim.transport.channel import LOOPBACK
 
 
@@ -22,6 +22,8 @@ def main(argv: Sequence[str] | None = None) -> int:
 
     def run() -> None:
         options = parse(argv)
+        if isinstance(options, (Demo, Score, Sim, DrawCourse)):
+            require_python_3_11("simulating or drawing a course")
         _ACTIONS[type(options)](options)
 
     with _signals_as_ctrl_c():

@@ -8,7 +8,7 @@ import sys
 import warnings
 from typing import Sequence
 
-from rpl_sim2sim.errors import InputError, exit_status
+from rpl_sim2sim.errors import InputError, exit_status, require_python_3_11
 
 PROGRAM = "rpl-train"
 
@@ -20,6 +20,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _run(arguments: list[str]) -> None:
+    require_python_3_11(PROGRAM)
     if importlib.util.find_spec("holosoma") is None:
         raise InputError("training needs the [train] extra; from RPL's checkout, run: pip install '.[train]'")
     from rpl_training.cli import commands, parsing

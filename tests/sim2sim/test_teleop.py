@@ -6,7 +6,7 @@ from rpl_sim2sim.teleop import Teleop
 
 @pytest.mark.parametrize("side", ["left", "right"])
 def test_a_hand_reaches_poses_that_the_arm_can_take(side, description):
-    teleop, poser, rng = Teleop(), Teleop(), np.random.default_rng(0)
+    teleop, poser, rng = Teleop(), Teleop()._arms, np.random.default_rng(0)
     names = [name for name in description.arm_joints if name.startswith(side)]
     for _ in range(20):
         for name in names:
