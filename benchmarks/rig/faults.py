@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import signal
 from typing import Callable, NamedTuple
 
@@ -26,4 +27,6 @@ FAULTS = {
     "exception": Fault(lambda rig: rig.policy.order("exception"), "RuntimeError: injected"),
     "Python hangs": Fault(lambda rig: rig.policy.order("hang"), "control loop stalled"),
     "policy killed": Fault(lambda rig: rig.policy.popen.kill(), ""),
+    "guard hung up on": Fault(lambda rig: os.kill(rig.guard_pid, signal.SIGHUP), "guard process has ended"),
+    "guard killed": Fault(lambda rig: os.kill(rig.guard_pid, signal.SIGKILL), "guard process has ended"),
 }

@@ -6,6 +6,7 @@ import ctypes
 import os
 import sys
 import threading
+import time
 from typing import Any
 from unittest.mock import patch
 
@@ -13,6 +14,7 @@ import numpy as np
 
 from benchmarks.rig.virtual_pad import VirtualPad
 from rpl_sim2sim.cli import main
+from rpl_sim2sim.control import preflight
 
 ACT = "rpl_sim2sim.policy.network.Network.run"
 PUBLISH_FRAME = "rpl_sim2sim.sim.linked.LinkedSimulation._publish_frame"
@@ -33,6 +35,16 @@ def _change_state(**fields: list[float]) -> None:
     patch.object(World, "state", property(lambda world: real.fget(world)._replace(**changed))).start()
 
 
+class SlowTerminal:
+    """Holds up whoever prints, as Ctrl-S does."""
+
+    def __init__(self, real: Any) -> None:
+        self.write = real.write
+
+    def flush(self) -> None:
+        time.sleep(0.3)
+
+
 def obey(descriptor: int) -> None:
     """Carry out each order that is written to the pipe."""
     pads: list[VirtualPad] = []
@@ -44,6 +56,7 @@ def obey(descriptor: int) -> None:
         "fall": lambda: _change_state(quat_wxyz=[0.7071, 0, 0.7071, 0]),
         "no-depth": patch(PUBLISH_FRAME, lambda *_: None).start,
         "empty-depth": patch(PUBLISH_FRAME, lambda simulation, _: simulation._frames.write(0.0)).start,
+        "mute": patch("sys.stderr", SlowTerminal(sys.stderr)).start,
         "mend": patch.stopall,
         "plug": lambda: pads.append(VirtualPad()),
         "pad": lambda control, value: pads[-1].set(control, float(value)),
@@ -56,4 +69,6 @@ def obey(descriptor: int) -> None:
 
 if __name__ == "__main__":
     threading.Thread(target=obey, args=(int(sys.argv[1]),), daemon=True).start()
+    # Everything is on one machine, and many rigs are started one after another.
+    preflight.LISTENING_S = 0.3
     sys.exit(main(sys.argv[2:]))

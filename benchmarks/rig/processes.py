@@ -19,7 +19,7 @@ from rpl_sim2sim.errors import InputError
 from rpl_sim2sim.transport.channel import Channel
 
 PATIENCE_S = 30.0
-RETRY_S = 0.5
+RETRY_S = 0.2
 CHANNELS = range(50, 100)
 
 
@@ -115,8 +115,8 @@ class Rig:
         return self.processes[-1]
 
     def launch_sim(self, *arguments: Any, **options: Any) -> Process:
-        """Start the sim, and wait until it is ready."""
-        self.sim = self.launch("sim", *arguments, **options)
+        """Start the sim, and wait until it is ready. Its sensors are ideal, so that the only faults are the rig's."""
+        self.sim = self.launch("sim", "--sensors", "ideal", *arguments, **options)
         self.sim.expect("releases the band")
         return self.sim
 

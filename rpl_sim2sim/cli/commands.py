@@ -64,12 +64,15 @@ def _policy(options: RunPolicy) -> None:
 
     if (options.lockstep or options.unattended) and options.link.interface != LOOPBACK:
         raise InputError("--lockstep and --unattended are for the simulator, and cannot go with --interface")
+    if options.lockstep and options.dry_run:
+        raise InputError("--dry-run cannot go with --lockstep, in which the simulator waits for commands")
     settings = ProcessSettings(
         channel=options.link.open(),
         transport=options.transport,
         lockstep=options.lockstep,
         unattended=options.unattended,
         record=options.record,
+        dry_run=options.dry_run,
     )
     say = (lambda _: None) if options.unattended else voice("policy")
     run_policy(Policy(options.policy, options.depth_delay), settings, say)
@@ -83,13 +86,14 @@ def _cameras(options: Cameras) -> None:
 
 
 def _check(options: Check) -> None:
+    from rpl_sim2sim.control.preflight import Verdict
     from rpl_sim2sim.hardware.check import check_robot
     from rpl_sim2sim.policy.runner import Policy
 
-    findings = check_robot(Policy(options.policy).description, options.link.open())
+    findings = check_robot(Policy(options.policy), options.link.open(), options.transport)
     for finding in findings:
-        print(f"{'ok  ' if finding.ok else 'FAIL'} {finding.text}")
-    if not all(finding.ok for finding in findings):
+        print(f"{finding.verdict.value:4} {finding.text}")
+    if any(finding.verdict is Verdict.FAIL for finding in findings):
         raise LinkError("the robot is not ready")
 
 

@@ -233,6 +233,8 @@ class RunPolicy(RunsPolicy):
     """Take turns instead of keeping real time. Give it to the simulator too."""
     unattended: bool = False
     """Obey only the remote on DDS, and print nothing."""
+    dry_run: bool = False
+    """Run everything, and send nothing."""
     record: OptionalFile = None
     """Save state, commands and depth, for `plot`."""
     link: LinkOptions = LinkOptions()
@@ -249,8 +251,10 @@ class Cameras(WithPolicy):
 
 @dataclass(frozen=True)
 class Check(WithPolicy):
-    """Verify link, rates, robot variant and cameras, without moving anything."""
+    """Verify link, robot variant, motors, sensors and cameras, without moving anything."""
 
+    transport: Literal["far", "sdk2py"] = "far"
+    """The DDS binding."""
     link: LinkOptions = LinkOptions()
 
 

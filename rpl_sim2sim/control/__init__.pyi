@@ -1,3 +1,4 @@
+from .controller import Arming as Arming
 from .controller import Controller as Controller
 from .controller import Mode as Mode
 from .process import ProcessSettings as ProcessSettings

@@ -1,11 +1,13 @@
 """A small process that owns the DDS link in real time, and damps the robot if the policy process hangs or dies.
 
 The binding repeats the last command for as long as its process lives, and the robot obeys it at full gain. A thread
-could not be relied on to stop that: it may never get the interpreter's lock, and it dies with its process.
+could not be relied on to stop that: it may never get the interpreter's lock, and it dies with its process. In turn the
+policy process keeps a spare link, through which it damps the robot if the guard hangs or dies.
 """
 
 from __future__ import annotations
 
+import os
 import signal
 import subprocess
 import sys
@@ -16,23 +18,23 @@ from typing import Any
 
 from rpl_sim2sim.errors import InputError, LinkError
 from rpl_sim2sim.robot.motors import MotorCommand
-from rpl_sim2sim.robot.remote import Remote
-from rpl_sim2sim.robot.state import RobotState
-from rpl_sim2sim.robot.telemetry import NO_TELEMETRY
 from rpl_sim2sim.transport.bindings import open_link
 from rpl_sim2sim.transport.channel import Channel
-from rpl_sim2sim.transport.link import LAST_COMMAND_S
+from rpl_sim2sim.transport.link import Reading, leave_damping, take_reading
 
-SILENCE_S = 0.07
+SILENCE_S = 0.16
+"""The last command is held for this long while the policy process pauses."""
+ANSWER_S = 0.5
+"""A guard that takes longer to answer has hung."""
 
 
 class GuardedLink:
-    """A `Link` whose messages go through the guard process, which this starts."""
+    """The policy's link in real time. Its messages go through the guard process, which this starts."""
 
     def __init__(self, channel: Channel, transport: str) -> None:
         self.tripped = False
         """As of the last read: the guard has stepped in, and refuses stiff commands until it is sent damping."""
-        self.telemetry = NO_TELEMETRY
+        self._has_written = False
         self._pipe, far_end = Pipe()
         with far_end:
             # In a session of its own, Ctrl-C and Ctrl-Z do not reach it.
@@ -40,30 +42,39 @@ class GuardedLink:
             self._process = subprocess.Popen(
                 command, stdin=subprocess.DEVNULL, pass_fds=[far_end.fileno()], start_new_session=True
             )
-        problem = self._ask((channel, transport))
+        problem = self._ask((channel, transport), patience_s=None)
         if problem is not None:
             raise problem
+        self._spare = open_link(channel, transport)
 
-    def read(self) -> tuple[RobotState, Remote]:
+    def read(self) -> Reading:
         """The last messages that arrived, however old. This also updates `tripped`."""
-        state, remote, self.telemetry, self.tripped = self._ask(None)
-        return state, remote
+        reading, self.tripped = self._ask(None)
+        return reading
 
     def write(self, command: MotorCommand) -> None:
         """Send a command. After a stiff one, the next must follow within SILENCE_S."""
+        self._has_written = True
         self._ask(command)
 
-    def _ask(self, request: object) -> Any:
-        try:
+    def _ask(self, request: object, patience_s: float | None = ANSWER_S) -> Any:
+        with suppress(EOFError, ConnectionError):
             self._pipe.send(request)
-            return self._pipe.recv()
-        except (EOFError, ConnectionError) as error:
-            raise LinkError("the guard process has ended, and with it all commands") from error
+            if self._pipe.poll(patience_s):
+                return self._pipe.recv()
+        self._process.kill()
+        raise LinkError("the guard process has ended")
 
     def close(self) -> None:
-        """End the guard, which leaves a started robot damping."""
+        """End the guard. A robot that was started is left damping, by the guard or else through the spare link."""
         self._pipe.close()
-        self._process.wait()
+        with suppress(subprocess.TimeoutExpired):
+            self._process.wait(ANSWER_S)
+        self._process.kill()
+        if self._process.wait() != 0 and self._has_written:
+            # The link learns the robot's variant from a state.
+            self._spare.read()
+            leave_damping(self._spare)
 
 
 def _serve(pipe: Connection) -> None:
@@ -72,6 +83,9 @@ def _serve(pipe: Connection) -> None:
     except (InputError, LinkError) as error:
         pipe.send(error)
         return
+    # A binding that prints to a stopped terminal would hold up the commands.
+    for descriptor in (sys.stdout.fileno(), sys.stderr.fileno()):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
     pipe.send(None)
     started = False
     stiff = False
@@ -85,20 +99,20 @@ def _serve(pipe: Connection) -> None:
                 tripped = True
             command = pipe.recv()
             if command is not None and not (tripped and command.is_stiff):
-                link.write(command)
                 started = True
+                link.write(command)
                 stiff = command.is_stiff
                 tripped = False
                 written_s = time.monotonic()
-            pipe.send((*link.read(), link.read_telemetry(), tripped) if command is None else None)
+            pipe.send((take_reading(link), tripped) if command is None else None)
     finally:
         if started:
-            link.write(MotorCommand.damping())
-            time.sleep(LAST_COMMAND_S)
+            leave_damping(link)
 
 
 if __name__ == "__main__":
-    # A SIGTERM to every process, as at shutdown, must still end in damping.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # A signal to every process, as at shutdown, must still end in damping.
+    for stop in (signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT):
+        signal.signal(stop, signal.default_int_handler)
     with suppress(EOFError, ConnectionError, KeyboardInterrupt):
         _serve(Connection(int(sys.argv[1])))

@@ -8,17 +8,16 @@ import numpy as np
 
 from rpl_sim2sim.inputs.keyboard import Keyboard
 from rpl_sim2sim.inputs.operator import Input
-from rpl_sim2sim.inputs.pad import DEAD_ZONE, Pad
+from rpl_sim2sim.inputs.pad import Pad
 from rpl_sim2sim.robot.remote import Remote
 from rpl_sim2sim.transport.channel import Channel
 from rpl_sim2sim.transport.targets import TargetInbox
-from rpl_sim2sim.transport.timing import ChangeWatch
 
-FROZEN_REMOTE_S = 2.0
 HELP = """\
                        Xbox pad      Unitree remote   Keyboard
   run the policy       Start         Start            g
   damping              Back          Select           x
+    or                 LT+B, LB+RB   L2+B, L1+R1
   stand or walk        R2 (RT)       R2               r
   forward, sideways    left stick    left stick       w s, a d; space stops
   turn                 right stick   right stick      q e
@@ -36,18 +35,15 @@ class Controls:
         self._pad = Pad()
         self._keyboard = Keyboard()
         self._inbox = None if channel is None else TargetInbox(channel)
-        self._remote_watch = ChangeWatch()
-        self._remote_frozen = False
 
     def read(self, remote: Remote, keys: Iterable[str], walking: bool) -> Input:
         """This step's input, given the last message of Unitree's remote and the keys typed since the last step."""
         pad, pad_loss = self._read_pad()
-        remote, remote_loss = self._unless_frozen(remote)
         targets, silenced = ({}, False) if self._inbox is None else self._inbox.read()
         devices = [pad, self._keyboard.read(keys, walking), remote]
         buttons = int(np.bitwise_or.reduce([device.buttons for device in devices]))
         sticks = np.sum([device[1:] for device in devices], axis=0).clip(-1, 1)
-        lost = "teleoperation has gone silent" if silenced else remote_loss or pad_loss
+        lost = "teleoperation has gone silent" if silenced else pad_loss
         return Input(Remote(buttons, *sticks), targets, lost)
 
     def _read_pad(self) -> tuple[Remote, str]:
@@ -59,15 +55,6 @@ class Controls:
         news = "the gamepad is gone" if was_connected else "a gamepad is connected"
         self._say(news)
         return pad, news if was_connected else ""
-
-    def _unless_frozen(self, remote: Remote) -> tuple[Remote, str]:
-        """The remote's last message stays when it dies, and carries no age. A hand is never quite that still."""
-        was_frozen = self._remote_frozen
-        self._remote_frozen = self._remote_watch.age_s(remote) > FROZEN_REMOTE_S
-        if not self._remote_frozen:
-            return remote, ""
-        just_lost = not was_frozen and np.abs(remote[1:]).max() > DEAD_ZONE
-        return Remote(), f"the remote has not changed for {FROZEN_REMOTE_S:g} s" if just_lost else ""
 
     def close(self) -> None:
         """Stop listening for teleoperation."""

@@ -20,6 +20,7 @@ BUTTONS = {
     "b": Button.L1,
     **dict(zip("1234", (Button.A, Button.B, Button.X, Button.Y))),
 }
+OPPOSITES = {Button.R1: Button.L1, Button.L1: Button.R1}
 STICKS = {"a": (0, -1), "d": (0, 1), "w": (1, 1), "s": (1, -1), "q": (2, -1), "e": (2, 1)}
 
 
@@ -35,6 +36,8 @@ class Keyboard:
         self._steps_left = {button: steps - 1 for button, steps in self._steps_left.items() if steps > 1}
         for key in keys:
             if key in BUTTONS:
+                # Typing f and then b is not holding R1 and L1 together, which would damp the robot.
+                self._steps_left.pop(OPPOSITES.get(BUTTONS[key], Button.NONE), None)
                 self._steps_left[BUTTONS[key]] = HOLD_STEPS
             elif key in STICKS:
                 stick, sign = STICKS[key]

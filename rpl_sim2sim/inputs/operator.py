@@ -38,7 +38,7 @@ class Input:
     lost: str = ""
     """Says which device has just gone."""
     command: Command | None = None
-    """A program's command, which takes the place of the sticks, the targets and all buttons but Start and Select."""
+    """A program's command, which takes the place of the sticks, the targets and all buttons but Start and the stops."""
 
 
 class Operator:
@@ -53,11 +53,10 @@ class Operator:
 
     def update(self, controls: Input, pressed: int, objection: str) -> Command:
         """This step's command. `pressed` holds the buttons that have just gone down; `objection` forbids walking."""
-        reason = objection or controls.lost
         if controls.command is not None:
-            self._set_walking(controls.command.walking, reason)
+            self._set_walking(controls.command.walking, objection)
             return controls.command if self.walking else replace(controls.command, velocity=None)
-        self._set_walking(self.walking != bool(pressed & Button.R2), reason)
+        self._set_walking(self.walking != bool(pressed & Button.R2), objection)
         self._move_pose(controls, pressed)
         return Command(
             velocity=_velocity(controls) if self.walking else None,
@@ -74,7 +73,7 @@ class Operator:
 
     def _move_pose(self, controls: Input, pressed: int) -> None:
         pose = {name: controls.targets.get(name, value) for name, value in self._pose.items()}
-        held = controls.remote.buttons
+        held = 0 if controls.remote.buttons & Button.L2 else controls.remote.buttons
         for name, (up, down) in ADJUSTERS.items():
             pose[name] += largest_step(name, self._description) * (bool(held & up) - bool(held & down))
         for button, left_arm_rad in ARM_POSES_RAD.items():

@@ -73,4 +73,5 @@ class Pad:
         held = (
             bit for name, bit in _BUTTONS.items() if pad.get_button(getattr(self._pygame, f"CONTROLLER_BUTTON_{name}"))
         )
-        return Remote(int(sum(held) + Button.R2 * self._trigger_held), stick("LEFTX"), -stick("LEFTY"), stick("RIGHTX"))
+        triggers = Button.R2 * self._trigger_held + Button.L2 * (axis("TRIGGERLEFT") > TRIGGER_DOWN)
+        return Remote(int(sum(held) + triggers), stick("LEFTX"), -stick("LEFTY"), stick("RIGHTX"))

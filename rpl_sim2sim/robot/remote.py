@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import enum
+import struct
 from typing import NamedTuple
 
 
@@ -15,6 +16,7 @@ class Button(enum.IntFlag):
     START = 1 << 2
     SELECT = 1 << 3
     R2 = 1 << 4
+    L2 = 1 << 5
     A = 1 << 8
     B = 1 << 9
     X = 1 << 10
@@ -25,6 +27,16 @@ class Button(enum.IntFlag):
     LEFT = 1 << 15
 
 
+STOPS = (int(Button.SELECT), int(Button.L2 | Button.B), int(Button.L1 | Button.R1))
+"""What damps the robot in unitree_rl_gym, in unitree_rl_lab and in Holosoma. Here each of them does."""
+_STATE_BYTES = struct.Struct("<2xHff8xf")
+
+
+def is_stop(buttons: int) -> bool:
+    """Whether these buttons include one of the STOPS."""
+    return any(int(buttons) & stop == stop for stop in STOPS)
+
+
 class Remote(NamedTuple):
     """The buttons that are down, and the sticks. Sticks run from -1 to 1, rightwards and upwards."""
 
@@ -32,3 +44,9 @@ class Remote(NamedTuple):
     left_x: float = 0.0
     left_y: float = 0.0
     right_x: float = 0.0
+
+    @classmethod
+    def from_bytes(cls, wireless_remote: bytes) -> Remote:
+        """Decode the 40 bytes that the robot's state has under this name."""
+        buttons, left_x, right_x, left_y = _STATE_BYTES.unpack_from(wireless_remote)
+        return cls(buttons, left_x, left_y, right_x)

@@ -44,6 +44,11 @@ class Channel:
         return f"interface {self.interface} (DDS domain 0)"
 
     @property
+    def is_real(self) -> bool:
+        """Whether a real robot may be at the other end."""
+        return self.interface != LOOPBACK
+
+    @property
     def _port_base(self) -> int:
         return 20000 + 50 * self.number
 

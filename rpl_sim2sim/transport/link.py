@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Protocol
+import time
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -29,6 +30,26 @@ class Link(Protocol):
 
     def write(self, command: MotorCommand) -> None:
         """Send a command, and repeat it until the next. Locked joints get zeros."""
+
+
+class Reading(NamedTuple):
+    """All that a link tells at one moment."""
+
+    state: RobotState
+    remote: Remote
+    telemetry: Telemetry
+    hears_rival: bool
+
+
+def take_reading(link: Link) -> Reading:
+    """The last messages that arrived, however old."""
+    return Reading(*link.read(), link.read_telemetry(), link.hears_rival())
+
+
+def leave_damping(link: Link) -> None:
+    """Send damping as the last command, and wait until it has left."""
+    link.write(MotorCommand.damping())
+    time.sleep(LAST_COMMAND_S)
 
 
 def check_command(command: MotorCommand) -> None:

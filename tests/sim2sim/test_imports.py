@@ -40,7 +40,7 @@ def test_the_package_and_its_tests_import_only_what_the_plain_install_has():
         if name not in own and name.split(".")[0] not in allowed
     }
     # That binding is imported only when it is asked for.
-    assert foreign == {("sdk2py.py", "unitree_sdk2py")}
+    assert foreign == {("sdk2py.py", "unitree_sdk2py"), ("sdk2py.py", "cyclonedds")}
 
 
 def test_sim2sim_needs_nothing_of_training():

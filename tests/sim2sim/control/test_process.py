@@ -25,6 +25,7 @@ STALLS = (
     "damping: no state is arriving",
     "damping: no valid commands",
     "no depth frames",
+    "guard process has ended",
 )
 LIGHT = ("--blind",)
 """Spares the sim its rays, for a robot that only hangs."""
@@ -127,9 +128,31 @@ def test_the_sim_damps_when_commands_stop(rig, folder):
     rig.launch_sim(*LIGHT)
     rig.launch_policy()
     rig.start()
-    os.kill(rig.guard_pid, signal.SIGKILL)
+    guard_pid = rig.guard_pid
+    rig.policy.popen.send_signal(signal.SIGSTOP)
+    os.kill(guard_pid, signal.SIGKILL)
     rig.sim.expect("damping: no valid commands")
-    rig.policy.expect("guard process has ended")
+
+
+@on_a_rig
+def test_short_pauses_and_a_stopped_terminal_are_ridden_through(rig, folder):
+    rig.launch_sim(*LIGHT)
+    rig.launch_policy()
+    rig.listen()
+    rig.start()
+    rig.policy.order("mute")
+    for process in (rig.sim, rig.policy):
+        rig.policy.type("r")
+        process.popen.send_signal(signal.SIGSTOP)
+        time.sleep(0.06)
+        process.popen.send_signal(signal.SIGCONT)
+        time.sleep(0.3)
+    rig.policy.order("mend")
+    rig.policy.type("x")
+    rig.policy.expect("damping")
+    assert [line for line in rig.policy.lines if "policy: damping" in line] == [
+        "policy: damping: the operator asked for it"
+    ]
 
 
 @on_a_rig
@@ -233,17 +256,19 @@ def test_the_autopilot_works_the_remote_in_real_time(rig, folder):
 
 
 @on_a_rig
-def test_check_passes_a_sound_robot_and_sends_nothing(rig, folder):
+def test_check_and_a_dry_run_pass_a_sound_robot_and_send_nothing(rig, folder):
     rig.listen()
     alone = rig.launch("check")
     alone.expect("FAIL link")
     assert alone.popen.wait(30) == 1
     rig.launch_sim()
     check = rig.launch("check")
-    check.expect("camera back")
-    verdicts = {line[5:].split(":")[0]: line[:4] for line in check.lines[:8]}
-    assert len(verdicts) == 8 and all(verdict == "ok  " for name, verdict in verdicts.items() if "rate" not in name)
-    assert rig.wire.lines == ["silent"]
+    check.expect("ok   camera order")
+    assert check.popen.wait(30) == 0
+    dry_run = rig.launch_policy("--dry-run")
+    rig.start()
+    dry_run.popen.terminate()
+    assert dry_run.popen.wait(30) == 130 and rig.wire.lines == ["silent"]
     rig.launch_policy()
     rig.start()
     rig.launch("check").expect("FAIL other controllers")

@@ -1,7 +1,7 @@
 import pytest
 
 from rpl_sim2sim.inputs.keyboard import Keyboard
-from rpl_sim2sim.robot.remote import Remote
+from rpl_sim2sim.robot.remote import Button, Remote
 
 
 def test_keyboard_speeds_stay_while_walking_and_are_forgotten_after():
@@ -11,3 +11,7 @@ def test_keyboard_speeds_stay_while_walking_and_are_forgotten_after():
     assert keyboard.read("", walking=True).left_y == 1.0
     keyboard.read("", walking=False)
     assert keyboard.read("", walking=True) == Remote()
+
+
+def test_leaning_one_way_and_then_the_other_is_not_the_stop_chord():
+    assert Keyboard().read("fb", walking=False).buttons == Button.L1

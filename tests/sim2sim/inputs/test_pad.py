@@ -19,7 +19,8 @@ def test_pads_that_number_their_controls_differently_agree(shift):
         assert settled(pad) == Remote() and pad.is_connected
         for control, value in {"lefty": -1, "rightx": 0.575, "righttrigger": 1, "back": 1, "dpleft": 1, "y": 1}.items():
             virtual.set(control, value)
-        buttons = Button.R2 | Button.SELECT | Button.LEFT | Button.Y
+        virtual.set("lefttrigger", 1)
+        buttons = Button.L2 | Button.R2 | Button.SELECT | Button.LEFT | Button.Y
         assert settled(pad) == pytest.approx(Remote(int(buttons), 0.0, 1.0, 0.5), abs=1e-3)
     finally:
         virtual.unplug()

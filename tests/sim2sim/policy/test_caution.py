@@ -98,11 +98,11 @@ def test_the_operator_is_told_once_and_must_ask_again_when_the_way_clears(recurr
     def hold(buttons, steps, front_m=0.8):
         depth_m = np.array([np.full((54, 96), front_m), np.full((54, 96), 0.8)])
         for _ in range(steps):
-            controller.step(upright, depth_m, Input(Remote(buttons, left_y=0.3)))
+            controller.step(upright, depth_m, Input(Remote(buttons, left_y=0.3 * (buttons != Button.START))))
         return controller.policy.intent.walking
 
     for buttons, steps in ((Button.NONE, 1), (Button.START, 1), (Button.NONE, 60)):
         hold(buttons, steps)
     assert hold(Button.R2, 1) and not hold(Button.NONE, 50, front_m=0.0)
-    assert sum("camera front is dark" in line for line in said) == 1
+    assert sum("standing: camera front is dark" in line for line in said) == 1
     assert not hold(Button.NONE, 50) and hold(Button.R2, 1)
