@@ -100,14 +100,18 @@ class RealTimeSimulation(LinkedSimulation):
     def step(self, controls: Remote, with_samples: bool = False) -> Snapshot:
         """Let one control period of wall-clock time pass, exchanging messages at every physics step."""
         if (exposure := self._arriving_frame()) is not None:
-            if self._frame is not None:
-                self._frame.result()
+            self._await_frame()
             self._frame = self._photographer.submit(self._publish_frame, exposure)
         self._remote = self._with_arm_button(controls)
         return self._finish_step(with_samples)
 
     def _rewind(self) -> None:
-        """In real time no two runs are alike."""
+        """In real time no two runs are alike. Only the cameras have to be idle, before they are mounted anew."""
+        self._await_frame()
+
+    def _await_frame(self) -> None:
+        if self._frame is not None:
+            self._frame.result()
 
     def _physics_step(self) -> None:
         self._link.publish(self._measured_state, self._remote, self.world.data.time)

@@ -92,8 +92,8 @@ class Simulation(ABC):
 
         `seed` decides all the faults of the sensors. Raises DepthError if the controller sees too little to start.
         """
-        self._begin(seed)
         self._rewind()
+        self._begin(seed)
         self.hang(direction, offset)
         self._hold(Button.SELECT, BUTTON_S)
         self._press_start_until_stiff()

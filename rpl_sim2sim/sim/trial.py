@@ -26,6 +26,9 @@ START_OFFSET_M = 0.1
 START_YAW_RAD = 0.1
 TIME_ALLOWANCE = 3.0
 """The time limit, in multiples of the distance to the goal over the commanded speed."""
+STALL_M = 0.05
+STALL_S = 2.0
+"""A robot that has not moved by STALL_M in this time is standing."""
 LONGEST_REFUSAL_S = 10.0
 """Every passing fault of a camera is far shorter. A robot that stands for so long for want of sight will not go on."""
 COMPLETED = "completed"
@@ -82,10 +85,12 @@ class WalkButton:
         self._stop_s = stop_s
         self._stops_x_m = stops_x_m(course, stop_s)
         self._presses_s = [0.0]
+        self._moved_s = 0.0
+        self._moved_to_m = math.inf
 
     def read(self, time_s: float, x_m: float, status: Status | None = None) -> Button:
         """The buttons that are down `time_s` into the walk, with the pelvis at `x_m`."""
-        if status is not None and not status.is_asked_to_walk and time_s > self._presses_s[-1] + ASK_AGAIN_S:
+        if self._has_gone_back_to_standing(time_s, x_m, status):
             self._presses_s = [time_s]
         is_free = time_s > self._presses_s[-1] + 2 * BUTTON_S
         if self._stops_x_m and x_m > self._stops_x_m[0] and is_free:
@@ -93,6 +98,15 @@ class WalkButton:
             self._presses_s = [time_s, time_s + self._stop_s]
         is_down = any(0 <= time_s - press_s < BUTTON_S for press_s in self._presses_s)
         return Button.R2 if is_down else Button.NONE
+
+    def _has_gone_back_to_standing(self, time_s: float, x_m: float, status: Status | None) -> bool:
+        """Without a status, all that shows is that the robot gets no further."""
+        if status is not None:
+            return not status.is_asked_to_walk and time_s > self._presses_s[-1] + ASK_AGAIN_S
+        if abs(x_m - self._moved_to_m) > STALL_M:
+            self._moved_s = time_s
+            self._moved_to_m = x_m
+        return time_s > max(self._moved_s, self._presses_s[-1]) + STALL_S
 
 
 def run_trial(simulation: Simulation, plan: Plan, index: int) -> Outcome:
