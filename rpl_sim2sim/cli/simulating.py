@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from rpl_sim2sim.cli.driving import drive_session, hold_for_driving
 from rpl_sim2sim.cli.options import Demo, LinkOptions, Score, Sim, ViewOptions
-from rpl_sim2sim.cli.trials import CautionVoice, Trials
+from rpl_sim2sim.cli.trials import Trials
 from rpl_sim2sim.cli.voice import voice
 from rpl_sim2sim.course.file import load_course
 from rpl_sim2sim.course.sections import Course
@@ -73,11 +73,11 @@ def run_demo(options: Demo) -> None:
     with ExitStack() as stack:
         say = voice("policy") if options.drive else lambda _: None
         session = stack.enter_context(Session(policy, course, conditions, options.record, say))
-        window = _attach_viewers(session, options.view, stack)
+        window = _attach_viewers(session, options.view, trials, stack)
         if window is not None:
             _keep_to_real_time(session)
         if trials is not None:
-            session.watchers.append(CautionVoice(policy.description.control_period_s).show)
+            trials.tell_cautions(session)
             trials.run(lambda: nullcontext(session), conditions)
         elif window is not None:
             drive_session(session, options.world.direction, window, channel)
@@ -108,7 +108,7 @@ def run_sim(options: Sim) -> None:
             simulation.await_policy()
         else:
             simulation = stack.enter_context(RealTimeSimulation(policy.description, course, conditions, channel, say))
-        window = _attach_viewers(simulation, options.view, stack)
+        window = _attach_viewers(simulation, options.view, trials, stack)
         if options.lockstep and (window is not None or trials is None):
             _keep_to_real_time(simulation)
         if trials is not None:
@@ -131,11 +131,20 @@ def _wants_window(view: ViewOptions) -> bool:
     return not view.headless and bool(os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"))
 
 
-def _attach_viewers(simulation: Simulation, view: ViewOptions, stack: ExitStack) -> Window | None:
+def _attach_viewers(
+    simulation: Simulation, view: ViewOptions, trials: Trials | None, stack: ExitStack
+) -> Window | None:
     """Let the video and the window watch, as far as they are wanted. `stack` closes them."""
     if view.video is not None:
         video = stack.enter_context(closing(Video(view.video, simulation.model, simulation.description)))
         simulation.watchers.append(video.show)
+        if trials is not None:
+            # Like the encoder, the bar's library is needed only for a video.
+            from rpl_sim2sim.viewers.progress import ProgressBar
+
+            bar = stack.enter_context(closing(ProgressBar(simulation.course)))
+            simulation.watchers.append(bar.show)
+            trials.make_room = bar.clear
     if not _wants_window(view):
         return None
     # Importing the window loads GL, which a run without one must not need.

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import sys
 from dataclasses import asdict
-from typing import Any
+from typing import Any, Callable
 
 from rpl_sim2sim.cli.options import TrialOptions, WorldOptions
 from rpl_sim2sim.cli.voice import voice
@@ -15,6 +15,7 @@ from rpl_sim2sim.sim.cautions import CautionLog
 from rpl_sim2sim.sim.conditions import Conditions
 from rpl_sim2sim.sim.safety import Breach
 from rpl_sim2sim.sim.scoring import FailureHandler, OpenSimulation, score
+from rpl_sim2sim.sim.simulation import Simulation
 from rpl_sim2sim.sim.snapshot import Snapshot
 from rpl_sim2sim.sim.trial import COMPLETED, NOT_STARTED, OUT_OF_TIME, Outcome, stops_x_m, trained_speed_m_s
 
@@ -31,6 +32,8 @@ class Trials:
 
     def __init__(self, world: WorldOptions, options: TrialOptions, policy: Policy, course: Course) -> None:
         self.plan = options.plan(world.direction)
+        self.make_room: Callable[[], None] = lambda: None
+        """Called before each line is printed, to clear a progress bar."""
         self._world = world
         self._options = options
         self._depth_delay_s = policy.depth_delay_s
@@ -57,12 +60,26 @@ class Trials:
         task = f"{self._world.course}, {self.plan.direction}, {conditions.payload_kg:g} kg"
         print(f"Completed {result['completed']} of {result['trials']}: {task}; {result['safe']} safe")
 
+    def tell_cautions(self, simulation: Simulation) -> None:
+        """From now on, print the controller's reason for slowing or standing whenever it has a new one."""
+        log = CautionLog(simulation.description.control_period_s)
+
+        def tell(snapshot: Snapshot) -> None:
+            said = log.present
+            log.add(None if snapshot.is_hanging else snapshot.status)
+            if log.present not in ("", said):
+                self.make_room()
+                voice("policy")(log.present)
+
+        simulation.watchers.append(tell)
+
     def _report(self, outcome: Outcome) -> None:
         line = f"Trial {outcome.trial}: {outcome.result} {_where(outcome)}, after {outcome.time_s:.1f} s"
         if outcome.result == COMPLETED and outcome.breaches:
             line += f"; unsafe: {'; '.join(map(_describe, outcome.breaches))}"
         elif outcome.result in (OUT_OF_TIME, NOT_STARTED) and outcome.caution:
             line += f"; {outcome.caution}"
+        self.make_room()
         print(line, file=sys.stderr if self._options.json else sys.stdout, flush=True)
 
     def _asked(self) -> dict[str, Any]:
@@ -74,20 +91,6 @@ class Trials:
             "seed": self.plan.seed,
             "depth_delay": self._depth_delay_s,
         }
-
-
-class CautionVoice:
-    """Prints the controller's reason for slowing or standing, whenever it has a new one."""
-
-    def __init__(self, control_period_s: float) -> None:
-        self._log = CautionLog(control_period_s)
-
-    def show(self, snapshot: Snapshot) -> None:
-        """Take the snapshot of the next control step."""
-        said = self._log.present
-        self._log.add(None if snapshot.is_hanging else snapshot.status)
-        if self._log.present not in ("", said):
-            voice("policy")(self._log.present)
 
 
 def _where(event: Outcome | Breach) -> str:

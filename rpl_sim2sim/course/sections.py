@@ -177,12 +177,20 @@ class Course:
     def height_m(self, x_m: np.ndarray) -> np.ndarray:
         """The height of the walking surface, continued across gaps and past both ends."""
         height_m = np.zeros_like(x_m)
-        # The fall check asks at every step, so a long course must not cost more.
         met = slice(self.section_index(np.min(x_m)), self.section_index(np.max(x_m)) + 1)
         for section, start_m, start_z_m in zip(self.sections[met], self.boundaries_x_m[met], self.boundaries_z_m[met]):
             along_m = np.clip(x_m - start_m, 0.0, section.length)
             height_m = np.where(x_m >= start_m, start_z_m + section.height_m(along_m), height_m)
         return height_m
+
+    def height_at_m(self, x_m: float) -> float:
+        """`height_m` of one point, and much quicker. The fall check asks at every step."""
+        if x_m < 0:
+            return 0.0
+        index = self.section_index(x_m)
+        section = self.sections[index]
+        along_m = min(x_m - self.boundaries_x_m[index], section.length)
+        return self.boundaries_z_m[index] + float(section.height_m(np.array(along_m)))
 
     def has_stones(self, x_m: np.ndarray, margin_m: float = 0.0) -> np.ndarray:
         """Whether each point is within `margin_m` of a section of stones."""

@@ -15,6 +15,7 @@ class Motors:
 
     def __init__(self, nominal_limit_nm: np.ndarray, conditions: Conditions, timestep_s: float) -> None:
         self.limit_nm = conditions.motor_strength * nominal_limit_nm
+        self._least_nm = -self.limit_nm
         self._strength = conditions.motor_strength
         whole_steps, self._late_share = divmod(round(conditions.action_delay_s / timestep_s, 9), 1)
         self._queue_length = int(whole_steps) + 2
@@ -38,4 +39,5 @@ class Motors:
 
     def _torque_nm(self, command: MotorCommand, position_rad: np.ndarray, velocity_rad_s: np.ndarray) -> np.ndarray:
         wanted_nm = command.kp * (command.target_rad - position_rad) - command.kd * velocity_rad_s
-        return (self._strength * wanted_nm).clip(-self.limit_nm, self.limit_nm)
+        # Not clip, which takes several times as long on so few values.
+        return np.minimum(np.maximum(self._strength * wanted_nm, self._least_nm), self.limit_nm)

@@ -14,7 +14,7 @@ from rpl_sim2sim.course.sections import Course
 from rpl_sim2sim.policy.description import Joint
 from rpl_sim2sim.robot.motors import MOTOR_JOINTS, MotorCommand
 from rpl_sim2sim.robot.payload import add_payload_bodies
-from rpl_sim2sim.robot.rotations import heading_yx
+from rpl_sim2sim.robot.rotations import down_in_body, heading_yx
 from rpl_sim2sim.robot.state import RobotState
 from rpl_sim2sim.sim.conditions import NOMINAL, Conditions
 from rpl_sim2sim.sim.motors import Motors
@@ -77,7 +77,9 @@ class World:
         """The bodies of the left and the right foot."""
         self._weight_n = -model.opt.gravity[2] * model.body_subtreemass[1]
         names = [model.body(body).name for body in model.geom_bodyid]
-        self._must_not_touch = np.array([not any(part in n for part in ("world", "ankle", "knee")) for n in names])
+        may_touch = [any(part in name for part in ("world", "ankle", "knee")) for name in names]
+        self._must_not_touch = {geom for geom, may in enumerate(may_touch) if not may}
+        self._course_geoms = set(np.flatnonzero(model.geom_bodyid == COURSE_BODY).tolist())
         self._band_pose: np.ndarray | None = None
         self.encoder_offset_rad = np.zeros(len(MOTOR_JOINTS))
         """Each motor takes its angle for this much larger than it is, and steers by that."""
@@ -150,8 +152,11 @@ class World:
     @property
     def has_fallen(self) -> bool:
         """The pelvis is low or tilted past 53 degrees, or something other than a foot or shin touches the course."""
-        x_m, _, z_m = self.position_m
-        upright = z_m - self.course.height_m(x_m) > FALLEN_HEIGHT_M and self.state.gravity_b[2] < FALLEN_GRAVITY_Z
-        geoms = self.data.contact.geom
-        on_course = geoms[(self.model.geom_bodyid[geoms] == COURSE_BODY).any(axis=1)]
-        return not upright or bool(self._must_not_touch[on_course].any())
+        x_m, _, z_m, *quat_wxyz = self.data.qpos[:7].tolist()
+        is_high = z_m - self.course.height_at_m(x_m) > FALLEN_HEIGHT_M
+        upright = is_high and down_in_body(*quat_wxyz)[2] < FALLEN_GRAVITY_Z
+        return not upright or any(self._is_falling_contact(*geoms) for geoms in self.data.contact.geom.tolist())
+
+    def _is_falling_contact(self, first: int, second: int) -> bool:
+        geoms = {first, second}
+        return bool(geoms & self._must_not_touch and geoms & self._course_geoms)

@@ -58,3 +58,10 @@ def test_the_boxes_of_a_random_course_have_its_height_profile(seed):
     # The thin end of a ramp may jut out by this much.
     x_m = x_m[np.abs(x_m[:, None] - course.boundaries_x_m).min(axis=1) > 0.015]
     assert [surface_m(world, x, 0.3) for x in x_m] == course.height_m(x_m).tolist()
+
+
+@pytest.mark.parametrize("name", ["paper", "stairs"])
+def test_the_height_of_one_point_is_that_of_many(name):
+    course = load_course(name)
+    x_m = np.concatenate([np.random.default_rng(0).uniform(-2, 30, 200), course.boundaries_x_m])
+    assert [course.height_at_m(point_m) for point_m in x_m] == course.height_m(x_m).tolist()

@@ -1,9 +1,14 @@
+from dataclasses import replace
+
 import imageio_ffmpeg
 import numpy as np
 import pytest
 
+from rpl_sim2sim import Conditions, Session
 from rpl_sim2sim.policy import DepthFormat
+from rpl_sim2sim.robot import Remote
 from rpl_sim2sim.viewers.depth_picture import NO_READING_RGB, depth_picture
+from rpl_sim2sim.viewers.follower import Follower
 
 pytestmark = pytest.mark.usefixtures("small_videos")
 
@@ -31,3 +36,13 @@ def test_the_inset_shows_every_camera_whatever_their_size(shape):
     assert picture.shape[0] <= 368 and picture.shape[1] <= 128
     assert picture[round(0.87 * len(picture)), picture.shape[1] // 2].tolist() == [127] * 3
     assert (picture == NO_READING_RGB).all(axis=2).any() == (shape[0] > 1)
+
+
+def test_blocks_give_the_picture_of_a_ray_per_pixel_and_it_shows_the_box(monkeypatch):
+    session = Session(conditions=Conditions(blind=True, carry_m=(0.3, 0.36, 0.25)))
+    empty_handed = session.step(Remote())
+    carrying = replace(empty_handed, is_carrying=True)
+    without, quick = (Follower(session.model, (112, 208)).draw(snapshot) for snapshot in (empty_handed, carrying))
+    monkeypatch.setattr("rpl_sim2sim.viewers.follower.BLOCK_PX", 1)
+    assert (quick != Follower(session.model, (112, 208)).draw(carrying)).any(axis=2).mean() < 0.003
+    assert [(picture[..., 0] / 2 > picture[..., 1]).sum() > 100 for picture in (without, quick)] == [False, True]
