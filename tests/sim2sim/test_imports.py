@@ -9,7 +9,7 @@ import pytest
 ROOT = Path(__file__).parents[2]
 PLAIN_INSTALL = {
     *("numpy", "onnxruntime", "mujoco", "unitree_interface", "imageio_ffmpeg", "matplotlib", "pygame"),
-    *("tyro", "typing_extensions", "lazy_loader", "rpl_sim2sim"),
+    *("tqdm", "tyro", "typing_extensions", "lazy_loader", "rpl_sim2sim"),
 }
 PACKAGES = sorted(".".join(stub.parent.relative_to(ROOT).parts) for stub in ROOT.glob("rpl_sim2sim/**/__init__.pyi"))
 
