@@ -18,8 +18,8 @@ GUESSES = 100
 REFINEMENTS = 3
 ON_PLANE_SHARE = 0.03
 """A reading lies on a plane if it is within this share of that plane's distance from the camera."""
-LEAST_FLOOR_SHARE = 0.2
-"""Of all the pixels."""
+LEAST_FLOOR_SHARE = 0.1
+"""Of all the pixels. A limp robot's legs can hide most of the floor."""
 STEEPEST_FLOOR_DEG = 40.0
 """A plane that is further than this from where the floor is expected is a wall."""
 MEASURING_ERROR_DEG = 1.5
@@ -64,7 +64,8 @@ def mount_report(
 def measure_mount(camera: Camera, format: DepthFormat, images_m: np.ndarray, state: RobotState) -> Mount | None:
     """Fit the floor in a camera's images [..., row, column] of a robot at rest. None if they show too little of one.
 
-    The IMU and the encoders give the pose of the camera's body. A camera's yaw does not show on a floor.
+    The IMU and the encoders give the pose of the camera's body. The images lag behind them, so a robot that sways
+    gives a wrong pitch. A camera's yaw does not show on a floor.
     """
     poses = body_poses(state)
     body = poses[camera.body]
