@@ -135,8 +135,8 @@ class Simulation(ABC):
         held_steps = self._steps_in(BUTTON_S)
         steps = 0
         while not self._command.is_stiff:
-            if self._status is not None and self._status.caution and steps > self._steps_in(START_PATIENCE_S):
-                raise DepthError(self._status.caution)
+            if self._status is not None and steps > self._steps_in(START_PATIENCE_S):
+                raise DepthError(self._status.caution or "the controller refuses Start")
             is_down = steps // held_steps % 2 == 0
             self.step(Remote(Button.START if is_down else Button.NONE))
             steps += 1
