@@ -68,7 +68,11 @@ def test_a_robot_that_cannot_see_the_way_says_so_and_is_not_waited_for(cli, edit
 
 
 def test_a_robot_without_any_image_does_not_start(score, edited_policy):
-    policy = edited_policy(lambda fields: fields.update(cameras=fields["cameras"][:1]))
+    def bury_the_back_camera(fields):
+        fields["depth"].update(camera_size=[27, 48])
+        fields["cameras"][1].update(position_m=[0, 0, 0.2], near_m=0.5)
+
+    policy = edited_policy(bury_the_back_camera)
     (failure,) = score("--policy", policy, "--course", "stairs", "--dark", "front")["failures"]
     assert (failure["result"], failure["caution"]) == ("did not start", "depth frames are empty")
 

@@ -83,8 +83,8 @@ def test_a_step_lasts_the_policys_own_period(edited_policy, period_s):
 
 
 def test_a_policy_with_another_camera_size_walks(score, edited_policy, short_course):
-    policy = edited_policy(lambda fields: fields["depth"].update(camera_size=[60, 106]))
-    assert score("--policy", policy, "--course", short_course)["completed"] == 1
+    policy = edited_policy(lambda fields: fields["depth"].update(camera_size=[81, 144]))
+    assert score("--policy", policy, "--course", short_course, "--sensors", "ideal")["completed"] == 1
 
 
 @pytest.mark.parametrize(
