@@ -90,7 +90,7 @@ def _check(options: Check) -> None:
     from rpl_sim2sim.hardware.check import check_robot
     from rpl_sim2sim.policy.runner import Policy
 
-    findings = check_robot(Policy(options.policy), options.link.open(), options.transport)
+    findings = check_robot(Policy(options.policy, options.depth_delay), options.link.open(), options.transport)
     for finding in findings:
         print(f"{finding.verdict.value:4} {finding.text}")
     if any(finding.verdict is Verdict.FAIL for finding in findings):

@@ -250,7 +250,7 @@ class Cameras(WithPolicy):
 
 
 @dataclass(frozen=True)
-class Check(WithPolicy):
+class Check(RunsPolicy):
     """Verify link, robot variant, motors, sensors and cameras, without moving anything."""
 
     transport: Literal["far", "sdk2py"] = "far"

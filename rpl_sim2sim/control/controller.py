@@ -17,7 +17,8 @@ from rpl_sim2sim.robot.motors import MotorCommand
 from rpl_sim2sim.robot.remote import Button, Remote, is_stop
 from rpl_sim2sim.robot.state import RobotState
 from rpl_sim2sim.robot.telemetry import NO_TELEMETRY, Telemetry
-from rpl_sim2sim.robot.variants import locked_motors, variant_refusal, with_locked_at_zero, without_locked
+from rpl_sim2sim.robot.variants import variant_refusal
+from rpl_sim2sim.robot.waist import locked_motors, with_locked_at_zero, without_locked
 
 RAMP_S = 1.0
 LONGEST_GAP_S = 0.14

@@ -11,7 +11,7 @@ from rpl_sim2sim.policy.description import Joint
 from rpl_sim2sim.robot.motors import MOTOR_JOINTS, MotorCommand
 from rpl_sim2sim.robot.state import RobotState
 from rpl_sim2sim.robot.telemetry import Telemetry
-from rpl_sim2sim.robot.variants import locked_motors
+from rpl_sim2sim.robot.waist import locked_motors
 
 CASING_LIMIT_C = 85.0
 WINDING_LIMIT_C = 120.0

@@ -12,12 +12,15 @@ import numpy as np
 from rpl_sim2sim.control.monitor import WARNING_MARGIN, SensorWatch, battery_trouble, motor_trouble
 from rpl_sim2sim.control.mounts import swapped_cameras
 from rpl_sim2sim.inputs.remote import STILL_AT_END_STOP_S, STILL_S
+from rpl_sim2sim.policy.floor import mount_report
 from rpl_sim2sim.policy.health import image_fault
+from rpl_sim2sim.policy.latency import age_report
 from rpl_sim2sim.policy.runner import Policy
 from rpl_sim2sim.robot.motors import MOTOR_JOINTS
 from rpl_sim2sim.robot.state import RobotState
 from rpl_sim2sim.robot.telemetry import Telemetry
-from rpl_sim2sim.robot.variants import locked_motors, variant_refusal, with_locked_at_zero
+from rpl_sim2sim.robot.variants import variant_refusal
+from rpl_sim2sim.robot.waist import locked_motors, with_locked_at_zero
 from rpl_sim2sim.transport.channel import Channel
 from rpl_sim2sim.transport.fingerprint import fingerprint
 from rpl_sim2sim.transport.link import Reading
@@ -27,7 +30,6 @@ LISTENING_S = 1.0
 LINK_LOST_S = 0.2
 LEAST_STATE_SHARE = 0.9
 LEAST_DEPTH_SHARE = 0.8
-LEAST_VALID_SHARE = 0.5
 RANGE_TOLERANCE_RAD = 0.15
 FAR_LACKS = (
     "the motors' fault bits, their windings' temperatures or the battery's charge",
@@ -49,6 +51,12 @@ class Finding(NamedTuple):
 
     verdict: Verdict
     text: str
+
+
+class _Frame(NamedTuple):
+    time_s: float
+    depth_m: np.ndarray
+    ages_s: np.ndarray
 
 
 def missing_protections(transport: str) -> list[str]:
@@ -75,7 +83,7 @@ class Preflight:
         self._state_heard_s = -math.inf
         self._rival_heard_s = -math.inf
         self._states_were_new: deque[bool] = deque(maxlen=round(LISTENING_S / policy.description.control_period_s))
-        self._frames: deque[tuple[float, np.ndarray]] = deque()
+        self._frames: deque[_Frame] = deque()
 
     @property
     def is_linked(self) -> bool:
@@ -87,8 +95,8 @@ class Preflight:
         """Whether they have been for LISTENING_S."""
         return self.is_linked and self._now_s - self._linked_since_s >= LISTENING_S
 
-    def observe(self, time_s: float, reading: Reading, depth_m: np.ndarray | None) -> bool:
-        """Take in a control step and its new frame, if any. Returns whether the state differs from the last."""
+    def observe(self, time_s: float, reading: Reading, depth_m: np.ndarray | None, ages_s: np.ndarray) -> bool:
+        """Take in a control step, with its new frame and its images' ages if one came. Returns if the state is new."""
         self._now_s = time_s
         self._telemetry = reading.telemetry
         if not self.is_linked:
@@ -103,8 +111,8 @@ class Preflight:
         if reading.hears_rival:
             self._rival_heard_s = time_s
         if depth_m is not None:
-            self._frames.append((time_s, depth_m))
-        while self._frames and self._frames[0][0] <= time_s - LISTENING_S:
+            self._frames.append(_Frame(time_s, depth_m, ages_s))
+        while self._frames and self._frames[0].time_s <= time_s - LISTENING_S:
             self._frames.popleft()
         return is_new
 
@@ -150,31 +158,42 @@ class Preflight:
 
     def _camera_findings(self) -> list[Finding]:
         description = self._policy.description
-        rate_hz = len(self._frames) / LISTENING_S
-        needed_hz = 1 / (description.depth.period_steps * description.control_period_s)
-        text = f"depth rate: {rate_hz:.0f} Hz, of {needed_hz:.0f} needed"
         if not self._frames:
-            return [Finding(Verdict.FAIL, text)]
-        findings = [_finding(rate_hz >= LEAST_DEPTH_SHARE * needed_hz, text, self._realism_verdict)]
-        findings += [self._camera_finding(index) for index in range(len(description.cameras))]
-        if len(description.cameras) > 1 and self._state.is_valid:
-            swapped = swapped_cameras(description, self._state, self._frames[-1][1])
+            return [Finding(Verdict.FAIL, "depth: no frames are arriving")]
+        findings = []
+        newest_m = []
+        for index, camera in enumerate(description.cameras):
+            # A camera has zeros in a frame for which it had no new image.
+            images_m = [frame.depth_m[index] for frame in self._frames]
+            faults = [image_fault(image_m, description.depth.for_camera(camera).near_m) for image_m in images_m]
+            usable_m = [image_m for image_m, fault in zip(images_m, faults) if not fault]
+            if usable_m:
+                findings += self._findings_of(index, usable_m)
+                newest_m.append(usable_m[-1])
+            else:
+                findings.append(Finding(Verdict.FAIL, f"camera {camera.name}: {faults[-1]}"))
+        if len(newest_m) == len(description.cameras) > 1 and self._state.is_valid:
+            swapped = swapped_cameras(description, self._state, np.array(newest_m))
             order = f"{' and '.join(swapped)} are swapped" if swapped else "no sign of a swap"
             findings.append(_finding(not swapped, f"camera order: {order}"))
         return findings
 
-    def _camera_finding(self, index: int) -> Finding:
+    def _findings_of(self, index: int, images_m: list[np.ndarray]) -> list[Finding]:
+        """One camera's rate, mount and age, given its usable images."""
         description = self._policy.description
         camera = description.cameras[index]
-        format = description.depth.for_camera(camera)
-        images_m = [frame_m[index] for _, frame_m in self._frames]
-        if fault := image_fault(images_m[-1], format.near_m):
-            return Finding(Verdict.FAIL, f"camera {camera.name}: {fault}")
-        valid_share = float(np.mean(images_m[-1] >= format.near_m))
-        text = f"camera {camera.name}: {valid_share:.0%} of pixels valid"
-        if len(images_m) > 1 and images_m[0].tobytes() == images_m[-1].tobytes():
-            return Finding(self._realism_verdict, f"{text}, and its image is frozen")
-        return _finding(valid_share >= LEAST_VALID_SHARE, text, Verdict.NOTE)
+        rate_hz = len(images_m) / LISTENING_S
+        needed_hz = 1 / (description.depth.period_steps * description.control_period_s)
+        valid_share = np.mean(images_m[-1] >= description.depth.for_camera(camera).near_m)
+        text = f"camera {camera.name}: {rate_hz:.0f} Hz, of {needed_hz:.0f} needed; {valid_share:.0%} of pixels valid"
+        is_frozen = len(images_m) > 1 and images_m[0].tobytes() == images_m[-1].tobytes()
+        is_live = rate_hz >= LEAST_DEPTH_SHARE * needed_hz and not is_frozen
+        findings = [_finding(is_live, text + "; its image is frozen" * is_frozen, self._realism_verdict)]
+        if self._state.is_valid:
+            findings.append(_finding(*mount_report(description, camera, images_m[-1], self._state)))
+        ages_s = [frame.ages_s[index] for frame in self._frames if np.isfinite(frame.ages_s[index])]
+        age_s = float(np.median(ages_s)) if ages_s else math.nan
+        return [*findings, _finding(*age_report(description, self._policy.depth_delay_s, camera.name, age_s))]
 
 
 def _finding(is_ok: bool, text: str, otherwise: Verdict = Verdict.FAIL) -> Finding:

@@ -112,7 +112,7 @@ class _Process:
     def _listen(self, time_s: float, reading: Reading, depth_m: np.ndarray | None) -> bool:
         """Let the preflight hear this step, and return whether its state is a new one."""
         was_linked = self._preflight.is_linked
-        is_new = self._preflight.observe(time_s, reading, depth_m)
+        is_new = self._preflight.observe(time_s, reading, depth_m, self._frames.ages_s)
         if self._preflight.is_linked and not was_linked:
             self._say("the robot's state is arriving")
         return is_new

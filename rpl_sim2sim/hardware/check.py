@@ -24,6 +24,6 @@ def check_robot(policy: Policy, channel: Channel, transport: str = "far") -> lis
     started_s = time.monotonic()
     with closing(DepthFrames(channel, policy.description.depth_shape)) as frames:
         while not preflight.has_listened and (time_s := time.monotonic() - started_s) < PATIENCE_S:
-            preflight.observe(time_s, take_reading(link), frames.read_new())
+            preflight.observe(time_s, take_reading(link), frames.read_new(), frames.ages_s)
             pacer.wait()
     return preflight.findings() + [Finding(Verdict.NOTE, text) for text in missing_protections(transport)]

@@ -2,15 +2,7 @@
 
 from __future__ import annotations
 
-from functools import lru_cache
 from typing import NamedTuple
-
-import numpy as np
-
-from rpl_sim2sim.robot.motors import MOTOR_JOINTS, MotorCommand
-from rpl_sim2sim.robot.state import RobotState
-
-LOCKABLE_JOINTS = ("waist_roll_joint", "waist_pitch_joint")
 
 
 class Variant(NamedTuple):
@@ -47,22 +39,3 @@ def variant_refusal(mode_machine: int) -> str:
         return ""
     robot = OTHER_ROBOTS.get(mode_machine, "an unknown robot")
     return f"mode_machine {mode_machine} is {robot}; RPL runs on {', '.join(map(str, VARIANTS))}"
-
-
-@lru_cache(maxsize=None)
-def locked_motors(mode_machine: int | None) -> np.ndarray:
-    """For each motor, whether this robot has its joint locked."""
-    is_locked = mode_machine in VARIANTS and VARIANTS[mode_machine].waist_is_locked
-    return np.array([is_locked and joint in LOCKABLE_JOINTS for joint in MOTOR_JOINTS])
-
-
-def with_locked_at_zero(state: RobotState, mode_machine: int | None) -> RobotState:
-    """The state with zeros for the joints that this robot has locked, whose readings Unitree calls invalid."""
-    is_locked = locked_motors(mode_machine)
-    return RobotState(*state[:2], *(np.where(is_locked, 0, field) for field in state[2:])) if is_locked.any() else state
-
-
-def without_locked(command: MotorCommand, mode_machine: int | None) -> MotorCommand:
-    """The command with zeros for the joints that this robot has locked."""
-    is_locked = locked_motors(mode_machine)
-    return MotorCommand(*(np.where(is_locked, 0, field) for field in command)) if is_locked.any() else command

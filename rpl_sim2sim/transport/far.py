@@ -14,7 +14,8 @@ from rpl_sim2sim.robot.motors import MOTOR_JOINTS, MotorCommand
 from rpl_sim2sim.robot.remote import Remote
 from rpl_sim2sim.robot.state import RobotState
 from rpl_sim2sim.robot.telemetry import NO_TELEMETRY, Telemetry
-from rpl_sim2sim.robot.variants import MODELLED_VARIANT, without_locked
+from rpl_sim2sim.robot.variants import MODELLED_VARIANT
+from rpl_sim2sim.robot.waist import without_locked
 from rpl_sim2sim.transport.channel import Channel
 from rpl_sim2sim.transport.fingerprint import fingerprint
 from rpl_sim2sim.transport.link import check_command

@@ -27,8 +27,6 @@ STALLS = (
     "no depth frames",
     "guard process has ended",
 )
-LIGHT = ("--blind",)
-"""Spares the sim its rays, for a robot that only hangs."""
 
 
 def on_a_rig(test):
@@ -70,7 +68,7 @@ def finished_recording(rig, path):
 @pytest.mark.parametrize("case", FAULTS)
 @on_a_rig
 def test_a_fault_ends_in_damping(rig, folder, case):
-    rig.launch_sim(*LIGHT)
+    rig.launch_sim()
     rig.launch_policy()
     rig.listen()
     rig.start()
@@ -89,7 +87,7 @@ def test_nothing_is_sent_before_both_state_and_start(rig, folder):
     rig.listen()
     rig.launch_policy()
     rig.policy.press_until("g", "not starting")
-    rig.launch_sim(*LIGHT)
+    rig.launch_sim()
     rig.policy.expect("state is arriving")
     time.sleep(0.5)
     assert rig.wire.lines == ["silent"]
@@ -99,7 +97,7 @@ def test_nothing_is_sent_before_both_state_and_start(rig, folder):
 
 @on_a_rig
 def test_no_terminal_never_means_start(rig, folder):
-    rig.launch_sim(*LIGHT)
+    rig.launch_sim()
     rig.listen()
     rig.launch_policy(terminal=False).expect("state is arriving")
     time.sleep(1.0)
@@ -109,14 +107,14 @@ def test_no_terminal_never_means_start(rig, folder):
 
 @on_a_rig
 def test_either_process_restarts_and_motion_waits_for_start(rig, folder):
-    rig.launch_sim(*LIGHT)
+    rig.launch_sim()
     rig.launch_policy()
     rig.listen()
     for victim in ("sim", "policy", "policy"):
         rig.start()
         getattr(rig, victim).popen.kill()
         rig.wire.expect("damping")
-        rig.launch_sim(*LIGHT) if victim == "sim" else rig.launch_policy()
+        rig.launch_sim() if victim == "sim" else rig.launch_policy()
         rig.policy.expect("state is arriving")
         time.sleep(0.5)
         assert rig.wire.lines[-1] == "damping"
@@ -125,7 +123,7 @@ def test_either_process_restarts_and_motion_waits_for_start(rig, folder):
 
 @on_a_rig
 def test_the_sim_damps_when_commands_stop(rig, folder):
-    rig.launch_sim(*LIGHT)
+    rig.launch_sim()
     rig.launch_policy()
     rig.start()
     guard_pid = rig.guard_pid
@@ -136,7 +134,7 @@ def test_the_sim_damps_when_commands_stop(rig, folder):
 
 @on_a_rig
 def test_short_pauses_and_a_stopped_terminal_are_ridden_through(rig, folder):
-    rig.launch_sim(*LIGHT)
+    rig.launch_sim()
     rig.launch_policy()
     rig.listen()
     rig.start()
@@ -157,7 +155,7 @@ def test_short_pauses_and_a_stopped_terminal_are_ridden_through(rig, folder):
 
 @on_a_rig
 def test_duplicates_are_refused_and_pairs_do_not_hear_each_other(rig, folder):
-    rig.launch_sim(*LIGHT)
+    rig.launch_sim()
     rig.launch_policy()
     for role in ("sim", "policy"):
         second = rig.launch(role)
