@@ -14,8 +14,11 @@ from rpl_sim2sim.policy.description import PolicyDescription
 from rpl_sim2sim.policy.sight import DIRECTIONS, STAND_SHARE, TRUNK_HEIGHTS_M, Ways, direction_of
 
 UNWATCHED_SPEED_M_S = 0.3
-SLOW_SHARE = 0.4
-"""With more of the way hidden, the speed limit falls, to reach HIDDEN_SPEED_M_S at STAND_SHARE."""
+SLOW_SHARE = 0.5
+"""With more of the way hidden, the speed limit falls, to reach HIDDEN_SPEED_M_S at STAND_SHARE.
+
+An unloaded robot's own limbs, with their stereo shadows, hide up to this much from a camera at the front of its waist.
+"""
 HIDDEN_SPEED_M_S = 0.4
 RESUME_SHARE = 0.65
 """A robot that was stopped walks again only with less than this hidden."""
