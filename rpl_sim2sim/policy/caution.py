@@ -24,6 +24,8 @@ RESUME_SHARE = 0.65
 """A robot that was stopped walks again only with less than this hidden."""
 SMOOTHING_S = 0.3
 """The hidden share is the mean over the frames of this long, since legs and shadows pass through the view."""
+GLIMPSE_S = 0.8
+"""A walking robot stops once no frame has shown the way for this long. On stairs a load swings aside once a stride."""
 CORRECTION_M_S = 0.1
 """A slower command only corrects the robot's place. Towards a hidden way it is left out, and the robot steps on."""
 NOTICE_S = 1.0
@@ -39,18 +41,22 @@ class Sight:
         self.is_watched = self._ways.is_watched
         self.newest_share = np.zeros(DIRECTIONS)
         self.smoothed_share = np.zeros(DIRECTIONS)
+        self.least_share = np.zeros(DIRECTIONS)
+        """Of the last GLIMPSE_S."""
         images = np.arange(len(description.cameras) * POOLED_CHANNELS).reshape(-1, POOLED_CHANNELS, 1)
         self._cells = images * math.prod(depth.input_size) + self._ways.cell[:, :, None]
-        periods = round(SMOOTHING_S / (depth.period_steps * description.control_period_s))
-        self._shares: deque[np.ndarray] = deque(maxlen=periods + 1)
-        self._readings: deque[np.ndarray] = deque(maxlen=periods + 1)
+        period_s = depth.period_steps * description.control_period_s
+        self._readings: deque[np.ndarray] = deque(maxlen=round(SMOOTHING_S / period_s) + 1)
+        self._shares: deque[np.ndarray] = deque(maxlen=round(GLIMPSE_S / period_s) + 1)
 
     def look(self, pooled: np.ndarray) -> None:
         """Take in a frame of pooled images, [camera, channel, row, column]."""
         self._readings.append(pooled.take(self._cells))
         self.newest_share = self._ways.hidden_share(slice(None), self._readings[-1]) * self.is_watched
         self._shares.append(self.newest_share)
-        self.smoothed_share = np.add.reduce(self._shares) / len(self._shares)
+        shares = np.array(self._shares)
+        self.smoothed_share = shares[-len(self._readings) :].sum(axis=0) / len(self._readings)
+        self.least_share = shares.min(axis=0)
 
     def blindest_camera(self, direction: int) -> int:
         """The index of the camera that has lately missed most of a direction's way."""
@@ -99,9 +105,9 @@ class Caution:
         return intent._replace(velocity=intent.velocity * (kept_share, kept_share, 1.0))
 
     def _is_hidden(self, direction: int) -> bool:
-        share = self._sight.smoothed_share[direction]
-        if not self._is_under_way:
-            share = max(share, self._sight.newest_share[direction])
+        if self._is_under_way:
+            return bool(self._sight.least_share[direction] > STAND_SHARE)
+        share = max(self._sight.smoothed_share[direction], self._sight.newest_share[direction])
         return bool(share > (RESUME_SHARE if self.has_stopped else STAND_SHARE))
 
     def _speed_limit_m_s(self, direction: int) -> float:

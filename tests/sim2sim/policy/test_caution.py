@@ -40,7 +40,7 @@ def test_a_clear_way_or_a_slow_walk_is_not_limited(policy, walk, velocity):
 
 
 def test_the_speed_falls_as_more_is_hidden_and_the_turn_stays(policy, walk):
-    velocities = [walk(policy, FORWARD, share)[-1] for share in np.linspace(0, 0.85, 18)]
+    velocities = [walk(policy, FORWARD, share, steps=45)[-1] for share in np.linspace(0, 0.85, 18)]
     speeds_m_s = [velocity[0] for velocity in velocities if velocity]
     assert speeds_m_s == sorted(speeds_m_s, reverse=True) and speeds_m_s[3] == 1 and 0.4 <= speeds_m_s[-1] < 0.7
     assert velocities[-1] is None and {velocity[2] for velocity in velocities if velocity} == {0.2}
@@ -49,8 +49,8 @@ def test_the_speed_falls_as_more_is_hidden_and_the_turn_stays(policy, walk):
 @pytest.mark.parametrize("reading_m", [0.12, np.nan])
 def test_a_hidden_way_stops_the_walk_in_its_walking_stance_until_it_clears(policy, walk, reading_m):
     walk(policy, FORWARD)
-    velocities = walk(policy, FORWARD, 0.85, reading_m=reading_m)
-    assert 10 <= velocities.index(None) <= 15 and policy.is_stopped_by_sight
+    velocities = walk(policy, FORWARD, 0.85, steps=50, reading_m=reading_m)
+    assert velocities[15][0] == pytest.approx(0.4) and velocities.index(None) == 40 and policy.is_stopped_by_sight
     assert policy.caution.startswith("standing: camera front does not show the way")
     assert policy.intent.base_height_m == 0.75
     assert walk(policy, FORWARD, steps=100)[-1] == FORWARD and not policy.caution and not policy.is_stopped_by_sight
@@ -59,6 +59,13 @@ def test_a_hidden_way_stops_the_walk_in_its_walking_stance_until_it_clears(polic
 def test_something_that_passes_through_the_view_changes_nothing(policy, walk):
     velocities = walk(policy, FORWARD) + walk(policy, FORWARD, 0.85, steps=5) + walk(policy, FORWARD)
     assert set(velocities) == {FORWARD}
+
+
+def test_a_load_that_swings_aside_once_a_stride_only_slows_the_walk(policy, walk):
+    velocities = walk(policy, FORWARD)
+    for _ in range(3):
+        velocities += walk(policy, FORWARD, 0.85, steps=35) + walk(policy, FORWARD, steps=5)
+    assert None not in velocities and min(velocities)[0] == pytest.approx(0.4)
 
 
 def test_a_walk_does_not_start_into_a_hidden_way_but_may_turn_or_go_back(policy, walk):
@@ -103,6 +110,6 @@ def test_the_operator_is_told_once_and_must_ask_again_when_the_way_clears(recurr
 
     for buttons, steps in ((Button.NONE, 1), (Button.START, 1), (Button.NONE, 60)):
         hold(buttons, steps)
-    assert hold(Button.R2, 1) and not hold(Button.NONE, 50, front_m=0.0)
+    assert hold(Button.R2, 1) and not hold(Button.NONE, 75, front_m=0.0)
     assert sum("standing: camera front is dark" in line for line in said) == 1
     assert not hold(Button.NONE, 50) and hold(Button.R2, 1)
