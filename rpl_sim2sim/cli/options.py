@@ -12,7 +12,7 @@ from tyro.conf import Positional, arg
 
 from rpl_sim2sim.errors import InputError, require_within
 from rpl_sim2sim.sim.conditions import CARTON_M, CONDITION_LIMITS, NOMINAL, ArmPose, Conditions, Sensors, require_box
-from rpl_sim2sim.sim.plan import PLAN_LIMITS, STOP_LIMITS_S, Plan
+from rpl_sim2sim.sim.plan import PLAN_LIMITS, STOP_LIMITS_S, FaultKind, Plan
 from rpl_sim2sim.transport.channel import CHANNELS, LOOPBACK, Channel
 
 CONDITION_OF_OPTION = {
@@ -68,6 +68,8 @@ class WorldOptions:
     """Scales torques and their limits."""
     camera_error: Annotated[float, arg(metavar="DEG")] = NOMINAL.camera_error_deg
     """Pitches the cameras further down."""
+    variant: Annotated[Optional[int], arg(metavar="MODE_MACHINE", help_behavior_hint="")] = None
+    """Simulate this G1's waist and motors: 5, 11, 13 or 15, or with a locked waist 6, 12, 14 or 16."""
     blind: bool = False
     """Feed the policy a constant depth image."""
 
@@ -81,7 +83,7 @@ class WorldOptions:
             if self.blind and value:
                 raise InputError(f"{flag} would do nothing with --blind")
         values = {name: getattr(self, option) for option, name in CONDITION_OF_OPTION.items()}
-        same_names = {name: getattr(self, name) for name in ("blind", "sensors", "dark", "arms")}
+        same_names = {name: getattr(self, name) for name in ("blind", "sensors", "dark", "arms", "variant")}
         return Conditions(**values, **same_names, push_m_s=push_m_s, carry_m=self._box_m())
 
     def _box_m(self) -> Optional[Tuple[float, float, float]]:
@@ -111,6 +113,8 @@ class TrialOptions:
     """How many to make."""
     seed: int = Plan.seed
     """Seeds the starting poses, the sensors' faults and the shoves."""
+    fault: Annotated[Optional[FaultKind], arg(help_behavior_hint="")] = None
+    """Make this go wrong at a random place in each trial, and count the falls."""
     gait: bool = False
     """Also measure clearance, foot force and time at limits."""
     json: bool = False
@@ -122,7 +126,7 @@ class TrialOptions:
             require_within(_flag(option), getattr(self, option), *PLAN_LIMITS[name])
         if self.stop:
             require_within("--stop", self.stop, *STOP_LIMITS_S)
-        return Plan(direction, self.speed, self.stop, self.trials, self.seed, self.gait)
+        return Plan(direction, self.speed, self.stop, self.trials, self.seed, self.gait, self.fault)
 
     def refuse_any(self) -> None:
         """Raise InputError if any of these options is set, for a command that will make no trials."""

@@ -34,6 +34,8 @@ def run_score(options: Score) -> None:
     """Run trials on several cores, with nothing to watch."""
     jobs = usable_cores() if options.jobs is None else options.jobs
     require_within("--jobs", jobs, 1)
+    if options.two_process and options.trial.fault is not None:
+        raise InputError("--fault cannot go with --two-process")
     conditions = options.world.conditions(options.trial.push, options.depth_delay)
     course = load_course(options.world.course)
     policy = Policy(options.policy, options.depth_delay)
@@ -85,6 +87,8 @@ def run_demo(options: Demo) -> None:
 
 def run_sim(options: Sim) -> None:
     """Be the robot on a channel, for a policy process that is started separately."""
+    if options.trial.fault is not None:
+        raise InputError("--fault is for score and demo")
     if not options.autopilot:
         options.trial.refuse_any()
     if options.view.video is not None:

@@ -59,6 +59,14 @@ class Trials:
             print(f"{name}: {value}")
         task = f"{self._world.course}, {self.plan.direction}, {conditions.payload_kg:g} kg"
         print(f"Completed {result['completed']} of {result['trials']}: {task}; {result['safe']} safe")
+        if fault := result.get("fault"):
+            ends = ", ".join(f"{count} {end}" for end, count in fault["results"].items())
+            line = f"After {fault['kind']}, {fault['falls']} of {result['trials']} went down: {ends}"
+            if fault["worst_reaction_ms"] is not None:
+                line += "; told to stand or damp after {median_reaction_ms} ms, at worst {worst_reaction_ms}".format(
+                    **fault
+                )
+            print(line)
 
     def tell_cautions(self, simulation: Simulation) -> None:
         """From now on, print the controller's reason for slowing or standing whenever it has a new one."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import deque
 from typing import Sequence
 
 import numpy as np
@@ -10,11 +11,13 @@ import numpy as np
 from rpl_sim2sim.course.steering import follow_lane, wrap_angle
 from rpl_sim2sim.policy.description import PolicyDescription
 from rpl_sim2sim.policy.floor import pixel_rays
-from rpl_sim2sim.robot.kinematics import body_poses, sole_level_m
+from rpl_sim2sim.robot.kinematics import FEET, body_poses, sole_level_m
 from rpl_sim2sim.robot.rotations import heading_yx
 from rpl_sim2sim.robot.state import RobotState
 
 SAMPLED_ROWS = 27
+IMAGE_AGE_S = 0.12
+"""Images are taken to show the robot as it was this long ago, which is the middle of what cameras take."""
 CELL_M = 0.05
 CELLS = 32
 """The way ahead is cut into this many cells, in a lane for each foot."""
@@ -24,21 +27,22 @@ SUNKEN_M = 0.2
 """Ground this far below the soles is a gap, or leads down."""
 RAISED_M = 0.25
 """What is this far above the soles may be a leg or a load, and tells nothing of gaps."""
+FOOT_REACH_M = 0.25
 LANDING_CELLS = 2
 """Sunken ground is a gap only if this much ground follows at the soles' level. Otherwise it may be an edge."""
-STOPPING_M = 0.5
+STOPPING_M = 0.6
 """The robot cannot stand before what is nearer than this."""
 PAST_GAP_M = 0.25
 UNEVEN_M = 0.12
-"""Ground is level if its height varies by less than this within FALLING_M."""
+"""Ground is level if it is within this of the soles, as far ahead as FALLING_M."""
 FALLING_M = 0.9
 PAST_UNEVEN_M = 0.3
 LEAST_SPEED_M_S = 0.1
 STRIP_M = 0.2
 CENTRING_M = 0.5
 """A strip across the way is narrow if its ground reaches no further than this to either side."""
-CENTRING_SHARE = 0.4
-"""How much of the way to its newest measurement the middle moves with each frame."""
+STRIDE_S = 1.0
+"""The middle is the mean over this long, in which the errors from the body's sway cancel."""
 LEAST_GROUND_POINTS = 8
 LARGEST_TURN_RAD = 0.4
 HEADING_S = 0.4
@@ -60,7 +64,11 @@ class Footing:
         self._steps_since_look = description.depth.period_steps
         self._to_pass_gap_m = 0.0
         self._to_pass_uneven_m = 0.0
-        self._middle_m = 0.0
+        self._looks_uneven = False
+        self._states: deque[RobotState] = deque(maxlen=round(IMAGE_AGE_S / description.control_period_s) + 1)
+        self._look_period_s = description.depth.period_steps * description.control_period_s
+        self._looks_per_stride = math.ceil(STRIDE_S / self._look_period_s)
+        self._middles_m: deque[float] = deque(maxlen=self._looks_per_stride)
         self._heading_rad: float | None = None
 
     @property
@@ -76,7 +84,8 @@ class Footing:
     def crossing_velocity(self, speed_m_s: float) -> tuple[float, float, float]:
         """The command that goes on along the way and keeps to the middle of its ground, without turning."""
         x, y = self._direction
-        forward_m_s, leftward_m_s = follow_lane(speed_m_s, np.float64(-self._middle_m), x, -y)
+        middle_m = sum(self._middles_m) / self._looks_per_stride
+        forward_m_s, leftward_m_s = follow_lane(speed_m_s, np.float64(-middle_m), x, -y)
         return float(forward_m_s), float(leftward_m_s), 0.0
 
     def step(self, state: RobotState, depth_m: np.ndarray | None, velocity_m_s: Sequence[float]) -> None:
@@ -90,9 +99,10 @@ class Footing:
         self._to_pass_gap_m -= travelled_m
         self._to_pass_uneven_m -= travelled_m
         self._steps_since_look += 1
+        self._states.append(state)
         if depth_m is not None and self._steps_since_look >= self._description.depth.period_steps:
             self._steps_since_look = 0
-            self._look(state, depth_m)
+            self._look(self._states[0], depth_m)
 
     def _look(self, state: RobotState, depth_m: np.ndarray) -> None:
         crossings_m, points_m = self._ground_points(state, depth_m, self._way_turn_rad(state))
@@ -101,9 +111,11 @@ class Footing:
             if far_edge_m is not None:
                 self._to_pass_gap_m = max(self._to_pass_gap_m, far_edge_m + PAST_GAP_M)
         # Standing and walking on open ground need no steering.
-        middle_m = 0.0 if self.can_stand else _middle_of_ground_m(points_m)
-        self._middle_m += CENTRING_SHARE * (middle_m - self._middle_m)
-        if _is_uneven(points_m):
+        self._middles_m.append(0.0 if self.can_stand else _middle_of_ground_m(points_m))
+        # A level floor can look uneven for one frame, while the body pitches.
+        was_uneven = self._looks_uneven
+        self._looks_uneven = _is_uneven(crossings_m, points_m[:, 2])
+        if was_uneven and self._looks_uneven:
             self._to_pass_uneven_m = FALLING_M + PAST_UNEVEN_M
 
     def _way_turn_rad(self, state: RobotState) -> float:
@@ -111,7 +123,7 @@ class Footing:
         heading_rad = math.atan2(*heading_yx(*state.quat_wxyz))
         turn_rad = 0.0 if self._heading_rad is None else wrap_angle(self._heading_rad - heading_rad)
         if self.can_stand:
-            turn_rad *= math.exp(-self._description.depth.period_steps * self._description.control_period_s / HEADING_S)
+            turn_rad *= math.exp(-self._look_period_s / HEADING_S)
         turn_rad = min(max(turn_rad, -LARGEST_TURN_RAD), LARGEST_TURN_RAD)
         self._heading_rad = heading_rad + turn_rad
         return turn_rad
@@ -122,6 +134,7 @@ class Footing:
         Both are along the way and across it, from the pelvis. The points also have their height over the soles.
         """
         poses = body_poses(state)
+        level_m = sole_level_m(poses)
         way_rad = math.atan2(*self._direction[::-1]) + turn_rad
         x, y = math.cos(way_rad), math.sin(way_rad)
         to_way = np.array([[x, y, 0], [-y, x, 0], [0, 0, 1]])
@@ -130,14 +143,18 @@ class Footing:
         for camera, format, body_rays, image_m in zip(self._description.cameras, self._formats, self._rays, depth_m):
             if camera.body not in poses:
                 continue
-            lens_m = to_way @ poses[camera.body].at(camera.position_m) - (0, 0, sole_level_m(poses))
+            lens_m = to_way @ poses[camera.body].at(camera.position_m) - (0, 0, level_m)
             rays = body_rays @ (to_way @ poses[camera.body].rotation).T
             readings_m = np.asarray(image_m)[:: self._stride, :: self._stride].ravel()
             is_usable = (readings_m >= format.near_m) & (rays[:, 2] < -0.1)
             rays = rays[is_usable]
             crossings_m.append(lens_m[:2] - rays[:, :2] * (lens_m[2] / rays[:, 2:]))
             points_m.append(lens_m + rays * np.minimum(readings_m[is_usable, None], 2 * format.far_m))
-        return np.concatenate(crossings_m), np.concatenate(points_m)
+        crossings, points = np.concatenate(crossings_m), np.concatenate(points_m)
+        # A foot that swings out over an edge must not pass for ground beyond it.
+        feet_m = np.array([to_way @ poses[foot].position_m - (0, 0, level_m) for foot in FEET])
+        is_ground = (np.linalg.norm(points[:, None] - feet_m, axis=2) > FOOT_REACH_M).all(axis=1)
+        return crossings[is_ground], points[is_ground]
 
 
 def _far_edge_of_near_gap_m(crossings_m: np.ndarray, heights_m: np.ndarray) -> float | None:
@@ -175,9 +192,9 @@ def _middle_of_ground_m(points_m: np.ndarray) -> float:
     return float(across_m[is_narrow].min() + across_m[is_narrow].max()) / 2
 
 
-def _is_uneven(points_m: np.ndarray) -> bool:
+def _is_uneven(crossings_m: np.ndarray, heights_m: np.ndarray) -> bool:
     """The legs are left out by looking only beyond their reach."""
-    along_m, across_m, heights_m = points_m.T
+    along_m, across_m = crossings_m.T
     is_ahead = (along_m > STOPPING_M) & (along_m < FALLING_M) & (np.abs(across_m) < LANE_M[1])
     ground_m = heights_m[is_ahead & (heights_m < 2 * RAISED_M)]
     return bool(np.count_nonzero(np.abs(ground_m) > UNEVEN_M) > ground_m.size / 3)

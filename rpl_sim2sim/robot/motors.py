@@ -13,7 +13,8 @@ MOTOR_JOINTS = (
     *(f"waist_{axis}_joint" for axis in ("yaw", "roll", "pitch")),
     *(f"{side}_{joint}_joint" for side in ("left", "right") for joint in _ARM),
 )
-DAMPING_NM_S_RAD = 2.0
+DAMPING_NM_S_RAD = 8.0
+"""As in unitree_rl_gym."""
 
 
 class MotorCommand(NamedTuple):

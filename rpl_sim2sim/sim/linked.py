@@ -59,7 +59,7 @@ class LockstepSimulation(LinkedSimulation):
         controls = self._with_arm_button(controls)
 
         def publish() -> None:
-            self._link.publish(state, controls, self.world.data.time)
+            self._link.publish(state, controls, self.world.data.time, self._telemetry)
 
         publish()
         self._baton.give(fingerprint(state, controls))
@@ -114,7 +114,7 @@ class RealTimeSimulation(LinkedSimulation):
             self._frame.result()
 
     def _physics_step(self) -> None:
-        self._link.publish(self._measured_state, self._remote, self.world.data.time)
+        self._link.publish(self._measured_state, self._remote, self.world.data.time, self._telemetry)
         command = self._link.read_command()
         alive = self._watch.age_s(command) < SILENT_POLICY_S and np.isfinite(command).all()
         if self._command.is_stiff and not alive:

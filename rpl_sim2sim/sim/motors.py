@@ -6,6 +6,7 @@ from collections import deque
 
 import numpy as np
 
+from rpl_sim2sim.robot.actuators import actuators_of
 from rpl_sim2sim.robot.motors import MotorCommand
 from rpl_sim2sim.sim.conditions import Conditions
 
@@ -13,8 +14,19 @@ from rpl_sim2sim.sim.conditions import Conditions
 class Motors:
     """Turns a command per physics step into torques. Until the first command reaches them, the motors damp."""
 
-    def __init__(self, nominal_limit_nm: np.ndarray, conditions: Conditions, timestep_s: float) -> None:
+    def __init__(
+        self,
+        nominal_limit_nm: np.ndarray,
+        conditions: Conditions,
+        timestep_s: float,
+        inertia_kg_m2: np.ndarray | float = np.inf,
+    ) -> None:
+        """`inertia_kg_m2` is what each motor feels. A variant's curves take the place of `nominal_limit_nm`."""
         self.limit_nm = conditions.motor_strength * nominal_limit_nm
+        """As of the last step."""
+        self._actuators = None if conditions.variant is None else actuators_of(conditions.variant)
+        # More damping than stops a joint within one step would make it chatter. A real motor's loop is far faster.
+        self._largest_kd = inertia_kg_m2 / timestep_s
         self._least_nm = -self.limit_nm
         self._strength = conditions.motor_strength
         whole_steps, self._late_share = divmod(round(conditions.action_delay_s / timestep_s, 9), 1)
@@ -38,6 +50,9 @@ class Motors:
         return torque_nm
 
     def _torque_nm(self, command: MotorCommand, position_rad: np.ndarray, velocity_rad_s: np.ndarray) -> np.ndarray:
-        wanted_nm = command.kp * (command.target_rad - position_rad) - command.kd * velocity_rad_s
+        kd = np.minimum(command.kd, self._largest_kd)
+        wanted_nm = command.kp * (command.target_rad - position_rad) - kd * velocity_rad_s
+        if self._actuators is not None:
+            self.limit_nm = self._strength * self._actuators.limit_nm(wanted_nm, velocity_rad_s).clip(min=1e-9)
         # Not clip, which takes several times as long on so few values.
         return np.minimum(np.maximum(self._strength * wanted_nm, self._least_nm), self.limit_nm)

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from typing import Literal, Optional, get_args
 
-from rpl_sim2sim.errors import require_within
+from rpl_sim2sim.errors import InputError, require_within
 
 PLAN_LIMITS = {
     "speed_m_s": (0.1, 1.0),
@@ -13,6 +14,25 @@ PLAN_LIMITS = {
     "seed": (0, math.inf),
 }
 STOP_LIMITS_S = (0.5, 60)
+FaultKind = Literal[
+    "state-gap",
+    "policy-pause",
+    "input-lost",
+    "other-camera-dark",
+    "motor-hot",
+    "motor-fault",
+    "battery-low",
+    "camera-dark",
+    "camera-frozen",
+    "camera-infinite",
+    "camera-millimetres",
+    "knee-limp",
+    "state-lost",
+    "imu-frozen",
+    "encoders-frozen",
+    "joint-out-of-range",
+]
+FAULT_KINDS = get_args(FaultKind)
 
 
 @dataclass(frozen=True)
@@ -29,9 +49,15 @@ class Plan:
     """Seeds the starting poses, the sensors' faults and the directions of the pushes."""
     gait: bool = False
     """Also measure the gait."""
+    fault: Optional[FaultKind] = None
+    """Begins at a random place among the obstacles of each trial. It needs a `Session`."""
 
     def __post_init__(self) -> None:
         for name, limits in PLAN_LIMITS.items():
             require_within(name, getattr(self, name), *limits)
         if self.stop_s:
             require_within("stop_s", self.stop_s, *STOP_LIMITS_S)
+        if self.fault is not None and self.fault not in FAULT_KINDS:
+            raise InputError(f"the fault must be one of {', '.join(FAULT_KINDS)}; got {self.fault!r}")
+        if self.fault is not None and self.stop_s:
+            raise InputError("a stop on the stairs cannot go with a fault, whose own stop it would be taken for")

@@ -8,11 +8,12 @@ from dataclasses import asdict
 from functools import partial
 from typing import Any, Callable, ContextManager, Iterator, Sequence
 
+from rpl_sim2sim.sim.faults import DAMPED, summarise_fault
 from rpl_sim2sim.sim.gait import summarise_gait
 from rpl_sim2sim.sim.plan import Plan
 from rpl_sim2sim.sim.simulation import Simulation
 from rpl_sim2sim.sim.snapshot import Snapshot
-from rpl_sim2sim.sim.trial import COMPLETED, Outcome, run_trial
+from rpl_sim2sim.sim.trial import COMPLETED, FELL, Outcome, run_trial
 from rpl_sim2sim.sim.workers import map_in_workers
 
 FAILURE_HISTORY_S = 4.0
@@ -39,13 +40,18 @@ def score(
         for outcome in results:
             report(outcome)
             outcomes.append(outcome)
-    return summarise(outcomes)
+    if plan.fault is None:
+        return summarise(outcomes)
+    ends = [outcome.result for outcome in outcomes]
+    reactions_s = [outcome.reaction_s for outcome in outcomes if outcome.reaction_s is not None]
+    falls = ends.count(FELL) + ends.count(DAMPED)
+    return {**summarise(outcomes), "fault": summarise_fault(plan.fault, ends, falls, reactions_s)}
 
 
 def summarise(outcomes: Sequence[Outcome]) -> dict[str, Any]:
     """Plain data: `trials`, `completed`, `safe`, the `failures`, the `unsafe` trials, and any `gait` measures."""
     failures = [
-        {name: value for name, value in vars(outcome).items() if name not in ("gait", "breaches")}
+        {name: value for name, value in vars(outcome).items() if name not in ("gait", "breaches", "reaction_s")}
         for outcome in outcomes
         if outcome.result != COMPLETED
     ]

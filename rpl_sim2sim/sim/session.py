@@ -22,6 +22,7 @@ from rpl_sim2sim.robot.motors import MotorCommand
 from rpl_sim2sim.robot.remote import Remote
 from rpl_sim2sim.robot.state import RobotState
 from rpl_sim2sim.sim.conditions import NOMINAL, Conditions
+from rpl_sim2sim.sim.faults import Fault, Signals
 from rpl_sim2sim.sim.simulation import Simulation
 from rpl_sim2sim.sim.snapshot import Snapshot
 
@@ -52,6 +53,8 @@ class Session(Simulation):
         if record is not None:
             self._recorder = self._resources.enter_context(closing(Recorder(Path(record), self.description)))
         self._recorded_steps = 0
+        self.fault: Fault | None = None
+        """Stands between the robot and the controller, until the next `reset`."""
         self._held_arms_rad: dict[str, float] = {}
 
     def reset(
@@ -72,7 +75,7 @@ class Session(Simulation):
         exposure = self._arriving_frame()
         depth_m = None if exposure is None else self._develop(exposure)
         state = RobotState(*map(_as_on_the_wire, self._measured_state))
-        command = self._controller.step(state, depth_m, controls)
+        command = self._control(Signals(state, depth_m, controls, self._telemetry))
         self._status = Status.of(self._controller)
         if command is not None:
             self._command = MotorCommand(*map(_as_on_the_wire, command))
@@ -81,6 +84,13 @@ class Session(Simulation):
             self._recorder.add(time_s, state, command, self._controller)
             self._recorded_steps += 1
         return self._finish_step(with_samples, mode=self._controller.mode, intent=self.policy.intent)
+
+    def _control(self, sent: Signals) -> MotorCommand | None:
+        signals = sent if self.fault is None else self.fault.tamper(sent)
+        if signals is None:
+            return None
+        command = self._controller.step(signals.state, signals.depth_m, signals.controls, telemetry=signals.telemetry)
+        return command if self.fault is None or command is None else self.fault.obeyed(command)
 
     def _as_input(self, controls: Command | Remote | Input) -> Input:
         if isinstance(controls, Input):
@@ -102,6 +112,7 @@ class Session(Simulation):
 
     def _rewind(self) -> None:
         self._controller.reset()
+        self.fault = None
         self._command = MotorCommand.damping()
         self._held_arms_rad = {}
 

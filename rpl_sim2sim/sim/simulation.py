@@ -19,6 +19,8 @@ from rpl_sim2sim.policy.description import PolicyDescription
 from rpl_sim2sim.robot.motors import MotorCommand
 from rpl_sim2sim.robot.remote import Button, Remote
 from rpl_sim2sim.robot.state import RobotState
+from rpl_sim2sim.robot.telemetry import Telemetry
+from rpl_sim2sim.robot.variants import MODELLED_VARIANT
 from rpl_sim2sim.sim.conditions import Conditions
 from rpl_sim2sim.sim.feed import DepthFeed, Exposure
 from rpl_sim2sim.sim.proprioception import StateErrors
@@ -167,6 +169,12 @@ class Simulation(ABC):
     @property
     def _measured_state(self) -> RobotState:
         return self.world.state if self._state_errors is None else self._state_errors.read(self.world.state)
+
+    @property
+    def _telemetry(self) -> Telemetry:
+        return Telemetry(
+            self.world.torque_nm.astype(np.float32), mode_machine=self.conditions.variant or MODELLED_VARIANT
+        )
 
     def _arriving_frame(self) -> Exposure | None:
         """Call this once in each control step."""

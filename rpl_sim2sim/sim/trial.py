@@ -9,6 +9,7 @@ import numpy as np
 
 from rpl_sim2sim.control.status import Status
 from rpl_sim2sim.course.sections import Course, Stairs
+from rpl_sim2sim.course.steering import FACING_RAD
 from rpl_sim2sim.errors import DepthError, InputError
 from rpl_sim2sim.inputs.autopilot import steer
 from rpl_sim2sim.inputs.operator import FULL_STICK
@@ -16,9 +17,11 @@ from rpl_sim2sim.policy.description import PolicyDescription
 from rpl_sim2sim.robot.remote import Button, Remote
 from rpl_sim2sim.sim.cautions import ASK_AGAIN_S, CautionLog
 from rpl_sim2sim.sim.conditions import PUSH_INTERVAL_S
+from rpl_sim2sim.sim.faults import Fault
 from rpl_sim2sim.sim.gait import GaitMeter, GaitTally
 from rpl_sim2sim.sim.plan import Plan
 from rpl_sim2sim.sim.safety import Breach, SafetyMeter
+from rpl_sim2sim.sim.session import Session
 from rpl_sim2sim.sim.simulation import BUTTON_S, Simulation
 from rpl_sim2sim.sim.snapshot import Snapshot
 
@@ -31,6 +34,10 @@ STALL_S = 2.0
 """A robot that has not moved by STALL_M in this time is standing."""
 LONGEST_REFUSAL_S = 10.0
 """Every passing fault of a camera is far shorter. A robot that stands for so long for want of sight will not go on."""
+FAULT_LEAD_M = 0.5
+"""A fault can begin this far before the second section, and until the last."""
+FAULT_ALLOWANCE_S = 25.0
+"""Is added to the time limit, since the controller may wait for level ground and then crouch."""
 COMPLETED = "completed"
 FELL = "fell"
 OUT_OF_TIME = "out of time"
@@ -44,7 +51,7 @@ class Outcome:
     trial: int
     """The trial's number, counting from 1."""
     result: str
-    """One of: completed, fell, out of time, did not start."""
+    """One of: completed, fell, out of time, did not start. After a fault also: stood, crouched, damped."""
     section: int
     """The section that the pelvis was over, counting from 1."""
     kind: str
@@ -57,6 +64,8 @@ class Outcome:
     """The reason for which the robot was longest slowed or standing, if there was one."""
     breaches: tuple[Breach, ...] = ()
     """The limits of safety that it passed."""
+    reaction_s: float | None = None
+    """From the plan's fault until the robot was told to stand or to damp, if it was."""
 
 
 def stops_x_m(course: Course, stop_s: float) -> list[float]:
@@ -88,6 +97,10 @@ class WalkButton:
         self._moved_s = 0.0
         self._moved_to_m = math.inf
 
+    def let_go(self) -> None:
+        """Press no more, so that a robot which stands stays standing."""
+        self._presses_s = [math.inf]
+
     def read(self, time_s: float, x_m: float, status: Status | None = None) -> Button:
         """The buttons that are down `time_s` into the walk, with the pelvis at `x_m`."""
         if self._has_gone_back_to_standing(time_s, x_m, status):
@@ -117,10 +130,15 @@ def run_trial(simulation: Simulation, plan: Plan, index: int) -> Outcome:
     offset = rng.uniform(-1, 1, 3) * (START_OFFSET_M, START_OFFSET_M, START_YAW_RAD)
     goal_x_m = course.middle_x_m(-1)
     limit_s = TIME_ALLOWANCE * (goal_x_m - (course.middle_x_m(0) + offset[0])) / plan.speed_m_s
+    limit_s += FAULT_ALLOWANCE_S * (plan.fault is not None)
     period_s = simulation.description.control_period_s
     timestep_s = simulation.model.opt.timestep
     gait = GaitMeter(course, simulation.description.joints, timestep_s) if plan.gait else None
     safety = SafetyMeter(course, period_s, timestep_s)
+
+    fault = None if plan.fault is None else _new_fault(simulation, plan.fault, plan.direction)
+    # A generator of its own leaves the walk up to the fault as it is without one.
+    fault_x_m = _fault_x_m(course, np.random.default_rng([plan.seed, index, 1]))
 
     def outcome(result: str, time_s: float, caution: str) -> Outcome:
         x_m = float(simulation.world.position_m[0])
@@ -135,12 +153,15 @@ def run_trial(simulation: Simulation, plan: Plan, index: int) -> Outcome:
             gait=None if gait is None else gait.tally,
             caution=caution,
             breaches=safety.breaches,
+            reaction_s=None if fault is None else fault.reaction_s,
         )
 
     try:
         snapshot = simulation.reset(plan.direction, offset.tolist(), seed=(plan.seed, index))
     except DepthError as refusal:
         return outcome(NOT_STARTED, 0.0, str(refusal))
+    if isinstance(simulation, Session):
+        simulation.fault = fault
     started_s = snapshot.time_s
     time_s = 0.0
     pushes = 0
@@ -148,6 +169,11 @@ def run_trial(simulation: Simulation, plan: Plan, index: int) -> Outcome:
     # A push can still topple a robot that stands, so then its time has to run out.
     patience_s = math.inf if simulation.conditions.push_m_s else LONGEST_REFUSAL_S
     while not (result := _verdict(snapshot, goal_x_m, is_late=time_s > limit_s or cautions.refusal_s > patience_s)):
+        if fault is not None and (result := fault.verdict(snapshot)):
+            break
+        if fault is not None and snapshot.position_m[0] > fault_x_m and snapshot.intent and snapshot.intent.walking:
+            fault.begin()
+            walk_button.let_go()
         if time_s >= (pushes + 1) * PUSH_INTERVAL_S:
             simulation.push(rng.uniform(0, 2 * np.pi))
             pushes += 1
@@ -160,6 +186,20 @@ def run_trial(simulation: Simulation, plan: Plan, index: int) -> Outcome:
         if gait is not None:
             gait.add(snapshot)
     return outcome(result, time_s, cautions.longest)
+
+
+def _new_fault(simulation: Simulation, kind: str, direction: str) -> Fault:
+    if not isinstance(simulation, Session):
+        raise InputError("a fault can be made only in a Session, and not with two processes")
+    if kind == "other-camera-dark" and len(simulation.description.cameras) == 1:
+        raise InputError("this policy has no other camera")
+    facing_rad = FACING_RAD[direction]
+    return Fault(kind, simulation.description, travel=(math.cos(facing_rad), -math.sin(facing_rad)))
+
+
+def _fault_x_m(course: Course, rng: np.random.Generator) -> float:
+    first_m = course.boundaries_x_m[1] - FAULT_LEAD_M
+    return first_m + rng.random() * (course.boundaries_x_m[-2] - first_m)
 
 
 def _commanded_m_s(status: Status | None, sticks: Remote) -> float:

@@ -12,10 +12,12 @@ from rpl_sim2sim.assets import G1_MODEL
 from rpl_sim2sim.course.boxes import Box
 from rpl_sim2sim.course.sections import Course
 from rpl_sim2sim.policy.description import Joint
+from rpl_sim2sim.robot.actuators import actuators_of
 from rpl_sim2sim.robot.motors import MOTOR_JOINTS, MotorCommand
 from rpl_sim2sim.robot.payload import add_payload_bodies
 from rpl_sim2sim.robot.rotations import down_in_body, heading_yx
 from rpl_sim2sim.robot.state import RobotState
+from rpl_sim2sim.robot.waist import locked_motors
 from rpl_sim2sim.sim.conditions import NOMINAL, Conditions
 from rpl_sim2sim.sim.motors import Motors
 from rpl_sim2sim.sim.scene import add_scenery
@@ -51,6 +53,19 @@ def add_terrain(spec: mujoco.MjSpec, boxes: Sequence[Box], friction: float = Con
         )
 
 
+def fit_variant(spec: mujoco.MjSpec, mode_machine: int) -> None:
+    """Give the G1 in `spec` that variant's rotors, friction and locks. Masses stay, which differ by 0.4 kg at most."""
+    actuators = actuators_of(mode_machine)
+    for motor, name in enumerate(MOTOR_JOINTS):
+        joint = spec.joint(name)
+        joint.armature = actuators.armature_kg_m2[motor]
+        joint.frictionloss = actuators.dry_friction_nm[motor]
+        joint.damping[0] = actuators.viscous_friction_nm_s[motor]
+        if locked_motors(mode_machine)[motor]:
+            rigid = {"solref": [2 * TIMESTEP_S, 1], "solimp": [0.999, 0.999, 0.001, 0.5, 2]}
+            spec.add_equality(type=mujoco.mjtEq.mjEQ_JOINT, name1=name, data=np.zeros(mujoco.mjNEQDATA), **rigid)
+
+
 class World:
     """The physics alone. `model` and `data` are MuJoCo's."""
 
@@ -60,6 +75,8 @@ class World:
         spec = mujoco.MjSpec.from_file(str(G1_MODEL))
         add_payload_bodies(spec, conditions.payload_kg / 2)
         add_scenery(spec, conditions.carry_m)
+        if conditions.variant is not None:
+            fit_variant(spec, conditions.variant)
         add_terrain(spec, course.boxes(min(course.boundaries_z_m) - COURSE_DEPTH_M), conditions.friction)
         spec.worldbody.add_light(dir=[0.3, 0.4, -1], type=mujoco.mjtLightType.mjLIGHT_DIRECTIONAL, castshadow=False)
         sky = {"type": mujoco.mjtTexture.mjTEXTURE_SKYBOX, "builtin": mujoco.mjtBuiltin.mjBUILTIN_FLAT}
@@ -72,7 +89,8 @@ class World:
         joints = [model.joint(name).id for name in MOTOR_JOINTS]
         self._qpos_index = model.jnt_qposadr[joints]
         self._dof_index = model.jnt_dofadr[joints]
-        self._motors = Motors(model.jnt_actfrcrange[joints, 1], conditions, timestep_s)
+        inertia_kg_m2 = 1 / model.dof_invweight0[self._dof_index]
+        self._motors = Motors(model.jnt_actfrcrange[joints, 1], conditions, timestep_s, inertia_kg_m2)
         self.feet = [model.body(f"{side}_ankle_roll_link").id for side in ("left", "right")]
         """The bodies of the left and the right foot."""
         self._weight_n = -model.opt.gravity[2] * model.body_subtreemass[1]
@@ -128,9 +146,14 @@ class World:
         self.data.qvel[:2] += self.conditions.push_m_s * np.array([math.cos(direction_rad), math.sin(direction_rad)])
 
     @property
+    def torque_nm(self) -> np.ndarray:
+        """Each motor's torque in the last step."""
+        return self.data.qfrc_applied[self._dof_index]
+
+    @property
     def torque_shares(self) -> np.ndarray:
         """Each motor's torque in the last step, as a share of its limit."""
-        return np.abs(self.data.qfrc_applied[self._dof_index]) / self._motors.limit_nm
+        return np.abs(self.torque_nm) / self._motors.limit_nm
 
     @property
     def state(self) -> RobotState:

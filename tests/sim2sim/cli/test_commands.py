@@ -66,7 +66,7 @@ def test_options_reach_the_conditions_and_the_plan():
     words = "--payload 2 --friction 0.5 --action-delay 0.25 --motor-strength 0.9 --camera-error -2 --push 0.3"
     options = parse(f"score {words} --speed 0.4 --stop 3 --seed 7 --gait --direction=left".split())
     assert options.world.conditions(options.trial.push) == Conditions(2, 0.5, 0.25, 0.9, -2, 0.3)
-    assert list(vars(options.trial.plan(options.world.direction)).values()) == ["left", 0.4, 3, 20, 7, True]
+    assert list(vars(options.trial.plan(options.world.direction)).values()) == ["left", 0.4, 3, 20, 7, True, None]
 
 
 def test_the_default_is_loopback_whatever_interfaces_there_are(monkeypatch):
