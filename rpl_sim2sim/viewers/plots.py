@@ -9,6 +9,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from rpl_sim2sim.course.sections import Course
+from rpl_sim2sim.errors import InputError
 from rpl_sim2sim.policy.recording import MODES, load_recording, robot_time_s
 from rpl_sim2sim.robot.motors import MOTOR_JOINTS
 from rpl_sim2sim.robot.state import RobotState
@@ -45,7 +46,7 @@ def draw_course(course: Course, path: Path) -> None:
         place = (course.middle_x_m(index), max(course.boundaries_z_m) + 0.15)
         side.annotate(f"{index + 1}\n{section.kind}", place, ha="center", fontsize=8)
     side.set_ylim(base_z_m, max(course.boundaries_z_m) + 0.9)
-    figure.savefig(path, dpi=110, format="png", bbox_inches="tight")
+    _save(figure, path, dpi=110, bbox_inches="tight")
 
 
 def draw_recording(recording: Path, path: Path) -> None:
@@ -84,7 +85,7 @@ def draw_recording(recording: Path, path: Path) -> None:
     depth.set_xticks((np.arange(DEPTH_SAMPLES) + 0.5) * columns, [f"{time_s[index]:.1f} s" for index in picked])
     names = [camera.name.replace("$", r"\$") for camera in description.cameras]
     depth.set_yticks((np.arange(len(names)) + 0.5) * rows, names)
-    figure.savefig(path, dpi=100, format="png")
+    _save(figure, path, dpi=100)
 
 
 def _draw_motors(axes: Any, time_s: np.ndarray, steps: np.ndarray) -> None:
@@ -97,3 +98,15 @@ def _draw_motors(axes: Any, time_s: np.ndarray, steps: np.ndarray) -> None:
         axes.legend(loc="upper left", fontsize=8)
     else:
         axes.text(0.5, 0.5, "not recorded", ha="center", transform=axes.transAxes)
+
+
+def _save(figure: Figure, path: Path, **options: Any) -> None:
+    """Write a PNG whole or not at all, so that a full disk leaves an earlier picture as it was."""
+    partial = path.with_name(f".{path.name}.partial")
+    try:
+        figure.savefig(partial, format="png", **options)
+        partial.replace(path)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror or error}") from error
+    finally:
+        partial.unlink(missing_ok=True)

@@ -50,6 +50,10 @@ def test_the_whole_command_and_the_motors_readings_are_recorded_and_plotted(cont
     assert np.isnan(last["depth"][1]).all() and not last["depth"][0].any()
     assert robot_time_s(steps) == pytest.approx([0, 0.02, 0.03, 0.04, 0.06, 0.08])
     assert cli("plot", path).stdout == "walk.png\n"
+    files = {file: file.read_bytes() for file in path.parent.iterdir()}
+    with disk_of(1000):
+        assert "walk.png: File too large" in cli("plot", path).stderr
+    assert {file: file.read_bytes() for file in path.parent.iterdir()} == files
 
 
 def test_a_full_disk_ends_only_the_recording_and_keeps_its_steps(controller, upright, path):
