@@ -168,7 +168,7 @@ class WithPolicy:
     """The options of every command that opens a policy."""
 
     policy: NameOrFile = "fast"
-    """fast, omni (four cameras, any direction) or an ONNX file."""
+    """fast, omni (four cameras, any direction), head (the stock head camera) or an ONNX file."""
 
 
 @dataclass(frozen=True)
@@ -176,7 +176,7 @@ class RunsPolicy(WithPolicy):
     """The options of every command that runs a policy."""
 
     depth_delay: Seconds = 0.0
-    """Added to the trained delay, in whole frames. A negative one makes up for a slow camera."""
+    """Delays the images further. A negative one makes up for a slow camera, if the policy has no memory."""
 
 
 @dataclass(frozen=True)
