@@ -23,9 +23,8 @@ from rpl_sim2sim.transport.channel import Channel
 from rpl_sim2sim.transport.link import Reading, leave_damping, take_reading
 
 SILENCE_S = 0.16
-"""The last command is held for this long while the policy process pauses."""
-ANSWER_S = 0.5
-"""A guard that takes longer to answer has hung."""
+"""The last stiff command is held for this long while either process pauses."""
+CLOSING_S = 0.5
 
 
 class GuardedLink:
@@ -34,7 +33,7 @@ class GuardedLink:
     def __init__(self, channel: Channel, transport: str) -> None:
         self.tripped = False
         """As of the last read: the guard has stepped in, and refuses stiff commands until it is sent damping."""
-        self._has_written = False
+        self._last_command: MotorCommand | None = None
         self._pipe, far_end = Pipe()
         with far_end:
             # In a session of its own, Ctrl-C and Ctrl-Z do not reach it.
@@ -42,7 +41,7 @@ class GuardedLink:
             self._process = subprocess.Popen(
                 command, stdin=subprocess.DEVNULL, pass_fds=[far_end.fileno()], start_new_session=True
             )
-        problem = self._ask((channel, transport), patience_s=None)
+        problem = self._ask((channel, transport))
         if problem is not None:
             raise problem
         self._spare = open_link(channel, transport)
@@ -54,24 +53,25 @@ class GuardedLink:
 
     def write(self, command: MotorCommand) -> None:
         """Send a command. After a stiff one, the next must follow within SILENCE_S."""
-        self._has_written = True
+        self._last_command = command
         self._ask(command)
 
-    def _ask(self, request: object, patience_s: float | None = ANSWER_S) -> Any:
+    def _ask(self, request: object) -> Any:
+        is_stiff = self._last_command is not None and self._last_command.is_stiff
         with suppress(EOFError, ConnectionError):
             self._pipe.send(request)
-            if self._pipe.poll(patience_s):
+            if self._pipe.poll(SILENCE_S if is_stiff else None):
                 return self._pipe.recv()
         self._process.kill()
-        raise LinkError("the guard process has ended")
+        raise LinkError("the guard process has ended or hung")
 
     def close(self) -> None:
         """End the guard. A robot that was started is left damping, by the guard or else through the spare link."""
         self._pipe.close()
         with suppress(subprocess.TimeoutExpired):
-            self._process.wait(ANSWER_S)
+            self._process.wait(CLOSING_S)
         self._process.kill()
-        if self._process.wait() != 0 and self._has_written:
+        if self._process.wait() != 0 and self._last_command is not None:
             # The link learns the robot's variant from a state.
             self._spare.read()
             leave_damping(self._spare)

@@ -31,6 +31,8 @@ class RemoteReader:
         remote, loss = (
             self._from_bytes(time_s, state_bytes) if self._has_bytes else self._from_topic(time_s, from_topic)
         )
+        if not all(map(math.isfinite, remote)):
+            loss = "the remote's message is not valid"
         is_news = not self._is_lost
         self._is_lost = bool(loss)
         # Its buttons stay as they are, or one that is held throughout would be pressed anew when the remote is back.

@@ -34,6 +34,7 @@ def test_a_drifting_stick_counts_as_centred():
         ([(Remote(left_y=0.5), b"")] * 20, [3]),
         ([(Remote(left_y=1.0), b"")] * 20, [16]),
         ([(Remote(), b"")] * 20, []),
+        ([(Remote(), state_bytes(ly=float("nan")))] * 2, [0]),
         ([(Remote(), SILENT)] * 20, []),
         ([(Remote(), state_bytes(ly=0.5))] * 20, []),
         ([(Remote(), state_bytes(ly=0.5)), *[(Remote(), SILENT)] * 9], [1]),
