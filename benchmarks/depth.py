@@ -27,14 +27,14 @@ from rpl_training.depth.renderer import DepthRenderer
 from rpl_training.ops.graphs import Graphs
 from rpl_training.ops.joints import describe_joints
 from rpl_training.ops.ranks import pick_device
-from rpl_training.presets import FAST, experiments
+from rpl_training.presets import FAST_TRANSFORMER, experiments
 from rpl_training.terrain.scene import make_scene, upload_tiles
 
 QUEUED_FRAMES = 8
 FORMAT = DepthFormat()
 COURSE = load_course("paper")
 BOXES = COURSE.boxes(base_z_m=-2.0)
-CAMERAS = FAST.rig.named_cameras
+CAMERAS = FAST_TRANSFORMER.rig.named_cameras
 
 
 def scene_model(meshes: str) -> mujoco.MjModel:
@@ -104,11 +104,11 @@ def main(robots: int, meshes: str) -> None:
     tile = torch.zeros(robots, dtype=torch.int32, device=device)
     scene = make_scene(upload_tiles([BOXES], device), tile, wp.to_torch(data.xpos), wp.to_torch(data.xquat))
     ours = DepthRenderer(scene, [host_model.body(body).name for body in range(host_model.nbody)], CAMERAS, FORMAT)
-    faults = FAST.rig.faults
+    faults = FAST_TRANSFORMER.rig.faults
     ours.noise_share.fill_(faults.noise_share)
     ours.dropout_chance.fill_(faults.dropout_chance)
     hidden_shares = rng.choice(faults.side_mask_shares, robots, p=faults.side_mask_chances)
-    ours.hidden_columns.copy_(torch.tensor(hidden_shares * FAST.rig.format.camera_size[1]).round())
+    ours.hidden_columns.copy_(torch.tensor(hidden_shares * FAST_TRANSFORMER.rig.format.camera_size[1]).round())
 
     context = mjw.create_render_context(
         host_model, robots, cam_res=FORMAT.camera_size[::-1], render_rgb=False, render_depth=True, use_textures=False

@@ -19,7 +19,8 @@ SIZES = (DEFAULT_ROBOTS, 1024, 4096, 32768)
 CASES = (
     *(f"training expert {robots}" for robots in SIZES),
     *(f"training student {robots} 2" for robots in SIZES),
-    *(f"training student 1024 {cameras}" for cameras in (1, 4)),
+    *(f"training transformer {robots} 2" for robots in SIZES),
+    *(f"training transformer 1024 {cameras}" for cameras in (1, 4)),
     *(f"depth 1024 {meshes}" for meshes in ("full", "light")),
     # Its best size: with 32768 robots, mjlab does not fit in an H200's memory.
     "mjlab_peer 16384",

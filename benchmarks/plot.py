@@ -8,7 +8,12 @@ from typing import Any
 from matplotlib.figure import Figure
 
 PICTURE = Path(__file__).parents[1] / "docs" / "media" / "performance.png"
-SERIES = {"training expert {}": "expert", "training student {} 2": "student", "mjlab_peer {}": "mjlab"}
+SERIES = {
+    "training expert {}": "expert",
+    "training student {} 2": "student",
+    "training transformer {} 2": "Transformer",
+    "mjlab_peer {}": "mjlab",
+}
 RENDERERS = {"ours_ms": "RPL", "mujoco_warp_ms": "MuJoCo Warp", "paper_method_ms": "every mesh\nper ray"}
 
 

@@ -1,4 +1,4 @@
-"""Our training with learning: `expert ROBOTS`, or `student ROBOTS CAMERAS`."""
+"""Our training with learning: `expert ROBOTS`, `student ROBOTS CAMERAS` or `transformer ROBOTS CAMERAS`."""
 
 from __future__ import annotations
 
@@ -9,13 +9,14 @@ from pathlib import Path
 from benchmarks import turns
 from rpl_training.algorithms.trainer import build_trainer
 from rpl_training.ops.ranks import pick_device
-from rpl_training.presets import FAST
+from rpl_training.presets import FAST, FAST_TRANSFORMER
 from rpl_training.presets.derive import experiment_for
 from rpl_training.presets.observations import RIGS
 
 
 def main(stage: str, robots: str, cameras: str = "2") -> None:
-    config = FAST.changed({"envs": int(robots), "rig.cameras": RIGS[int(cameras)]})
+    preset = FAST_TRANSFORMER if stage == "transformer" else FAST
+    config = preset.changed({"envs": int(robots), "rig.cameras": RIGS[int(cameras)]})
     experiment = experiment_for(config, "base" if stage == "expert" else "student")
     with tempfile.TemporaryDirectory() as folder:
         trainer = build_trainer(experiment, pick_device(), Path(folder))

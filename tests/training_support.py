@@ -20,9 +20,11 @@ from rpl_sim2sim.sim.world import add_terrain
 from rpl_training import cli
 from rpl_training.algorithms import teachers
 from rpl_training.algorithms.trainer import build_trainer
+from rpl_training.config.learners import RecurrentShape
 from rpl_training.env import build_task
-from rpl_training.presets import experiments
+from rpl_training.presets import FAST_TRANSFORMER, experiments
 from rpl_training.presets.changes import with_learner, with_params, with_terrain, with_training
+from rpl_training.presets.derive import experiment_for
 from rpl_training.terrain.tiles import START_LENGTH_M
 from rpl_training.workflows.evaluation.episodes import first_episodes
 
@@ -31,12 +33,14 @@ FULL_SIZE = {"tiles_per_cell": 16, "clips": 256}
 ONE_SMALL_ITERATION = (
     "--training.num-envs=8",
     "--algo.config.num-learning-iterations=1",
+    "--algo.config.minibatches=1",
     "--terrain.terrain-term.tiles-per-cell=1",
 )
 """Options of Holosoma's launcher."""
 TINY = Path(__file__).with_name("training") / "released" / "tiny.yaml"
 """A config file of few robots, tiles and neurons."""
 NO_REWARDS = RewardManagerCfg({})
+TRANSFORMER = experiment_for(FAST_TRANSFORMER, "student")
 
 
 def _in_this_process(main, arguments):
@@ -77,6 +81,8 @@ def small(preset=experiments.fast_base, num_envs=10, levels=2, noise=True, tiles
     config = with_training(replace(preset, **changes), num_envs=num_envs)
     config = with_terrain(config, num_rows=levels, tiles_per_cell=tiles_per_cell)
     config = with_params(config, "command", "arm_reference", clips=clips)
+    if hasattr(config.algo.config, "recurrent"):
+        config = with_learner(config, recurrent=RecurrentShape((4, 4, 4), 16, 16, 16, (32,), (32,)))
     groups = {name: replace(g, enable_noise=g.enable_noise and noise) for name, g in config.observation.groups.items()}
     return replace(config, observation=replace(config.observation, groups=groups))
 

@@ -8,14 +8,16 @@ from typing import Any, Mapping
 from rpl_sim2sim.errors import InputError
 from rpl_sim2sim.policy.description import PolicyDescription
 from rpl_training.algorithms import migration
-from rpl_training.config.learners import StudentShape
+from rpl_training.config.learners import RecurrentShape, StudentShape
+from rpl_training.networks import RecurrentStudent, Student, TransformerStudent
 from rpl_training.networks.export import write_onnx
-from rpl_training.networks.student import Student
 from rpl_training.ops import files, ranks
 from rpl_training.presets import records
 
 MOTIONS = "the arm motions"
 BASE_EXPERT = "the base expert"
+HINT_HEAD = "hint_head"
+"""A part of a student that only its training has."""
 
 
 def read(path: Path, kind: str | None = None) -> dict[str, Any]:
@@ -26,11 +28,19 @@ def read(path: Path, kind: str | None = None) -> dict[str, Any]:
     return content
 
 
+def new_student(description: PolicyDescription, shape: RecurrentShape | StudentShape) -> Student:
+    """A student with random weights, on the CPU."""
+    if isinstance(shape, RecurrentShape):
+        return RecurrentStudent(description, shape)
+    return TransformerStudent(description, shape)
+
+
 def student_of(content: Mapping[str, Any]) -> Student:
     """The network in a student's checkpoint, on the CPU."""
     description = PolicyDescription.from_json(content["description"])
-    student = Student(description, StudentShape(**content["student_shape"])).eval()
-    student.load_state_dict(content["networks"])
+    shape_type = RecurrentShape if description.memory_size else StudentShape
+    student = new_student(description, shape_type(**content["student_shape"])).eval()
+    student.load_state_dict({name: w for name, w in content["networks"].items() if not name.startswith(HINT_HEAD)})
     return student
 
 

@@ -12,8 +12,8 @@ from rpl_sim2sim.policy.depth import DepthFormat
 from rpl_sim2sim.policy.description import PolicyDescription
 from rpl_training.config import tree
 from rpl_training.config.commands import LocomotionConfig
-from rpl_training.config.learners import StudentShape
-from rpl_training.config.rig import SensorFaults
+from rpl_training.config.learners import DaggerConfig, StudentShape
+from rpl_training.config.rig import CameraMount, SensorFaults
 from rpl_training.config.terrain import KINDS
 from rpl_training.networks.gate import VelocityGate
 from rpl_training.ops import files
@@ -101,6 +101,7 @@ def _migrate_student(content: dict[str, Any]) -> int:
     content["student_shape"]["gate_by_yaw_alone"] = _gate_would_change(description, content["student_shape"])
     learner = record["algo"]["config"]
     learner["network"] = {**learner.pop("student"), **content["student_shape"]}
+    record["algo"]["config"] = {**tree.plain(DaggerConfig()), **learner}
     if record["training"]["project"] == _PARITY_PROJECT:
         # It logged another preset's rewards, and learnt from none.
         del record["reward"]
@@ -108,6 +109,7 @@ def _migrate_student(content: dict[str, Any]) -> int:
     sensor = record["observation"]["groups"]["sensors"]["terms"]["depth"]
     sensor["func"] = "rpl_training.terms.depth_sensor:DepthSensor"
     rig = sensor["params"]
+    rig["cameras"] = {name: tree.plain(CameraMount(**mount)) for name, mount in rig["cameras"].items()}
     rig["format"] = {**tree.plain(DepthFormat()), **rig.get("format", {})}
     faults = rig["faults"] = {**tree.plain(SensorFaults()), **rig.get("faults", {})}
     if "side_masks" in faults:

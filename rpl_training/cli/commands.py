@@ -11,7 +11,9 @@ from rpl_sim2sim.errors import InputError
 from rpl_sim2sim.locks import lock_folder
 from rpl_training.cli import options
 from rpl_training.cli.parsing import Request
+from rpl_training.config import tree
 from rpl_training.config.run import BUDGET_SECTIONS, STUDENT
+from rpl_training.presets import PRESETS
 
 if TYPE_CHECKING:
     from rpl_training.workflows.stages import Run
@@ -62,6 +64,22 @@ def _keeping_minutes(run: Run, request: Request, begun_with: Mapping[str, float]
     return replace(run, config=run.config.changed(kept))
 
 
+def _keeping_transformer(run: Run, request: Request) -> Run:
+    """A student that was begun as a Transformer goes on as one, unless the user has asked for an architecture."""
+    preset = request.options.preset or "fast"
+    saved = run.saved(STUDENT)
+    if saved is None or f"{preset}-transformer" not in PRESETS or request.chose("student.architecture"):
+        return run
+    if saved["experiment_config"]["algo"]["config"]["architecture"] != "transformer":
+        return run
+    recurrent, transformer = (PRESETS[name].for_stage(STUDENT) for name in (preset, f"{preset}-transformer"))
+    changes = tree.changes_between(recurrent, transformer)
+    if request.chose("student.minutes"):
+        changes.pop("student.steps", None)
+    kept = {f"by_stage.{STUDENT}.{path}": value for path, value in changes.items() if not request.chose(path)}
+    return replace(run, config=run.config.changed(kept))
+
+
 def _require_suffix(output: Path, suffix: str) -> None:
     if output.suffix != suffix:
         raise InputError(f"--output must end in {suffix}, got {output}")
@@ -81,6 +99,8 @@ def train(request: Request) -> None:
     if not isinstance(request.options, options.Expert):
         planned.append(STUDENT)
     with _locked_run(request) as run:
+        if STUDENT in planned:
+            run = _keeping_transformer(run, request)
         pipeline.train(_keeping_minutes(run, request, stages.minutes_begun_with(run, planned)), planned)
 
 

@@ -11,10 +11,11 @@ from typing_extensions import Annotated
 from tyro import MISSING
 from tyro.conf import Positional
 
+from rpl_training.config.checks import require
 from rpl_training.config.files import SECTIONS
 from rpl_training.config.run import BUDGET_SECTIONS, EXPERT_SECTIONS, STUDENT_SECTIONS
 from rpl_training.config.values import Count, NonNegative, Positive, Settings
-from rpl_training.presets.observations import RIGS
+from rpl_training.presets.observations import RIG_OF_CAMERA_COUNT
 
 DEFAULT_RUN = Path("runs/default")
 Seed = Annotated[int, Field(ge=0, lt=2**31)]
@@ -40,7 +41,7 @@ class WithPreset(Options):
     """Where the settings come from."""
 
     preset: Optional[str] = None
-    """fast (the default), parity, omni, or FILE.py:NAME of a RunConfig of your own."""
+    """fast (the default), omni, head, fast-transformer, omni-transformer, parity, or FILE.py:NAME of a RunConfig."""
     config: Optional[Path] = None
     """A YAML file: a run's config.yaml, or only the settings that differ from the preset."""
     import_file: Tuple[Path, ...] = ()
@@ -51,11 +52,16 @@ class WithPreset(Options):
 class WithCameras(Options):
     """The student's rig."""
 
+    rig: Optional[str] = None
+    """A TOML file, or the shipped fast, omni, head or down. Its cameras replace the preset's."""
     cameras: Optional[Literal[1, 2, 4]] = None
-    """A shipped rig, in place of the preset's."""
+    """Short for the rigs down, fast and omni."""
 
-    def as_settings(self) -> dict[str, Any]:
-        return {**super().as_settings(), "rig.cameras": RIGS[self.cameras] if self.cameras else None}
+    @property
+    def rig_name_or_file(self) -> str | None:
+        """The rig that was asked for, if any."""
+        require(self.rig is None or self.cameras is None, "give --rig or --cameras, not both")
+        return RIG_OF_CAMERA_COUNT[self.cameras] if self.cameras else self.rig
 
 
 @dataclass(frozen=True)
@@ -135,7 +141,7 @@ class All(WithStudentMinutes, WithExpertMinutes, WithCameras, Training):
 class Expert(WithExpertMinutes, Training):
     """Train the base expert if the run has not yet, then fork teachers from it."""
 
-    unused: ClassVar[Tuple[str, ...]] = STUDENT_SECTIONS
+    unused: ClassVar[Tuple[str, ...]] = (*STUDENT_SECTIONS, "commands.load")
     experts: Positional[Annotated[Tuple[str, ...], Field(min_length=1)]] = MISSING
     """Any of slopes, stairs (which is up and down) and stones; or base, to stop after that."""
 
@@ -168,7 +174,7 @@ class Export(Options):
 class Eval(WithSample, WithPreset):
     """Measure success per terrain, level and direction, on the policy's own task unless another is named."""
 
-    settings: ClassVar[Tuple[str, ...]] = (*_WORLD, "rig.faults")
+    settings: ClassVar[Tuple[str, ...]] = (*_WORLD, "rig.faults", "rig.stereo")
     unused: ClassVar[Tuple[str, ...]] = (
         *("terrain.shares", "terrain.levels"),
         *("commands.locomotion.crossing_speed_m_s", "commands.locomotion.pause_s"),
@@ -176,7 +182,7 @@ class Eval(WithSample, WithPreset):
     policy: Positional[Path] = MISSING
     """A teacher or a folder of them, a student's checkpoint, or an ONNX file."""
     preset: Optional[str] = None
-    """Evaluate on the task of fast, parity, omni or FILE.py:NAME."""
+    """Evaluate on the task of a shipped preset or of FILE.py:NAME."""
     seed: Seed = 0
     """Of the tiles. Training's default is 1."""
     output: Path = Path("evaluation")

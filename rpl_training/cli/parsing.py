@@ -12,10 +12,12 @@ import tyro
 
 from rpl_sim2sim.errors import InputError
 from rpl_training.cli import flags, sources, usage
-from rpl_training.cli.options import COMMANDS, Expert, Options, WithPreset
+from rpl_training.cli.options import COMMANDS, Expert, Options, Student, WithCameras, WithPreset
 from rpl_training.config import RunConfig, check_run, tree
 from rpl_training.config.checks import require
+from rpl_training.config.run import STUDENT
 from rpl_training.presets import PRESETS
+from rpl_training.presets.rigs import with_rig
 
 HELP_FLAGS = ("--help", "-h")
 
@@ -54,6 +56,8 @@ def parse(program: str, arguments: Sequence[str]) -> Request | None:
 
     options = _options(f"{program} {name}", command, own)
     source = sources.load(options) if isinstance(options, WithPreset) else sources.Source()
+    if isinstance(options, WithCameras) and (rig := options.rig_name_or_file) is not None:
+        source = source._replace(config=with_rig(source.config, rig), given=source.given | {"rig.cameras"})
     shortcuts = {path: value for path, value in options.as_settings().items() if value is not None}
     config = source.config.changed(shortcuts)
     paths = flags.paths_of(config, words_by_flag, option_flags)
@@ -79,7 +83,15 @@ def _switched_off(config: RunConfig, command: type[Options]) -> dict[str, str]:
         reasons.update({"forks.steps": no_forks, "forks.minutes": no_forks})
         if command is Expert:
             reasons["terrain.shares"] = "each expert has the terrain of its entry in specialties"
-    are_random = [config.for_stage(stage).curriculum.levels_are_random for stage in config.fresh_stages]
+    student = config.for_stage(STUDENT).student
+    if student.has_memory:
+        unread = ("student.network", "rig.format.delay_frames", "rig.format.history_frames")
+        reasons.update(dict.fromkeys(unread, "the student is recurrent; see --preset fast-transformer"))
+    else:
+        unread = ("student.recurrent", "rig.stereo", "commands.load")
+        reasons.update(dict.fromkeys(unread, "the student is a Transformer"))
+    stages = [stage for stage in config.fresh_stages if command is not (Expert if stage == STUDENT else Student)]
+    are_random = [config.for_stage(stage).curriculum.levels_are_random for stage in stages]
     if all(are_random):
         reasons["curriculum.terrain_levels"] = "curriculum.levels_are_random is True"
     if not any(are_random):

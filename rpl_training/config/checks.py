@@ -3,8 +3,12 @@
 from __future__ import annotations
 
 import math
+from dataclasses import asdict
 
 from rpl_sim2sim.errors import InputError
+from rpl_sim2sim.policy.depth import LENS_FIELDS, Camera
+from rpl_sim2sim.policy.stereo import StereoFaults
+from rpl_sim2sim.robot.motors import MOTOR_JOINTS
 from rpl_training.config import tree
 from rpl_training.config.commands import HandForceConfig, LocomotionConfig
 from rpl_training.config.learners import DaggerConfig, PPOConfig
@@ -12,6 +16,12 @@ from rpl_training.config.rig import RigConfig
 from rpl_training.config.run import BUDGET_SECTIONS, STUDENT, RunConfig
 
 LONGEST_ACTION_DELAY_S = 1.0
+LONGEST_LATENCY_S = 1.0
+FARTHEST_CAMERA_M = 1.5
+LONGEST_BASELINE_M = 0.5
+FARTHEST_DEPTH_M = 100.0
+ROWS_PER_INPUT_ROW = 5
+LINKS = ("pelvis", *(joint.replace("waist_pitch", "torso").replace("_joint", "_link") for joint in MOTOR_JOINTS))
 RUN_WIDE_SECTIONS = ("by_stage", "forks.enabled")
 
 
@@ -34,7 +44,7 @@ def check_run(config: RunConfig) -> None:
         _check_terrain(own_config)
         _check_budgets(own_config)
         if stage == STUDENT:
-            check_rig(own_config.rig)
+            check_rig(own_config.rig, own_config.student.has_memory)
             check_student(own_config.student)
         else:
             check_expert(own_config.expert, own_config.envs)
@@ -60,18 +70,27 @@ def check_student(student: DaggerConfig) -> None:
     require(gate_at_rest >= network.gate_cutoff, "student.network.gate_cutoff shuts every camera of a standing robot")
 
 
-def check_rig(rig: RigConfig) -> None:
-    """Refuse a depth format or side masks that leave no image."""
+def check_rig(rig: RigConfig, has_memory: bool) -> None:
+    """Refuse lenses, sizes and faults that leave no image, or that this kind of student cannot read."""
     depth, faults = rig.format, rig.faults
-    require(0 < depth.near_m < depth.far_m, "rig.format.near_m must be above 0 and below rig.format.far_m")
-    require(
-        depth.horizontal_fov_deg - faults.fov_error_deg > 0 and depth.horizontal_fov_deg + faults.fov_error_deg < 180,
-        "rig.format.horizontal_fov_deg must be between 0 and 180, with rig.faults.fov_error_deg too",
-    )
+    for camera in rig.named_cameras:
+        _check_camera(camera, rig)
+    _check_stereo(rig.stereo)
     require(
         all(0 < small <= large for small, large in zip(depth.input_size, depth.camera_size)),
         "rig.format.input_size must be from 1 up to rig.format.camera_size",
     )
+    if has_memory:
+        require(
+            not any(large % small for small, large in zip(depth.input_size, depth.camera_size)),
+            "a recurrent student's rig.format.camera_size must be a multiple of rig.format.input_size",
+        )
+    else:
+        require(
+            depth.camera_size[0] == ROWS_PER_INPUT_ROW * depth.input_size[0],
+            f"a Transformer's rig.format.camera_size must have {ROWS_PER_INPUT_ROW} times the rows of"
+            " rig.format.input_size, as in --preset fast-transformer",
+        )
     for name, least in (("period_steps", 1), ("history_frames", 1), ("delay_frames", 0)):
         require(getattr(depth, name) >= least, f"rig.format.{name} must be at least {least}")
     for left, right in faults.side_mask_shares:
@@ -80,6 +99,40 @@ def check_rig(rig: RigConfig) -> None:
         chances = getattr(faults, name)
         require(len(chances) == len(faults.side_mask_shares), f"rig.faults.{name} needs one chance for each mask")
         require(math.isclose(sum(chances), 1, abs_tol=0.011), f"rig.faults.{name} must add up to 1")
+
+
+def _check_camera(camera: Camera, rig: RigConfig) -> None:
+    lens = rig.format.for_camera(camera)
+    own = f"rig.cameras.{camera.name}"
+    require(camera.body in LINKS, f"{own}.body: the G1 has no {camera.body}; its head is a part of torso_link")
+    fov, near, far, baseline = (
+        f"{'rig.format' if getattr(camera, name) is None else own}.{name}" for name in LENS_FIELDS
+    )
+    require(0 < lens.near_m < lens.far_m, f"{near} must be above 0 and below {far}")
+    require(lens.far_m <= FARTHEST_DEPTH_M, f"{far} is in metres, and at most {FARTHEST_DEPTH_M:g}")
+    require(
+        rig.faults.fov_error_deg < lens.horizontal_fov_deg < 180 - rig.faults.fov_error_deg,
+        f"{fov} must be between 0 and 180 degrees, with rig.faults.fov_error_deg too",
+    )
+    require(0 <= lens.baseline_m <= LONGEST_BASELINE_M, f"{baseline} is in metres, from 0 to {LONGEST_BASELINE_M:g}")
+    require(
+        math.hypot(*camera.position_m) <= FARTHEST_CAMERA_M,
+        f"{own}.position_m is in metres, and at most {FARTHEST_CAMERA_M:g} from its link",
+    )
+
+
+def _check_stereo(stereo: StereoFaults) -> None:
+    for name, value in asdict(stereo).items():
+        low, high = value if isinstance(value, tuple) else (value, value)
+        most = 1.0 if name.endswith(("chance", "share", "error")) else math.inf
+        bounds = "at least 0" if most == math.inf else "from 0 to 1"
+        require(low >= 0 and high <= most, f"rig.stereo.{name} must be {bounds}")
+        require(low <= high, f"rig.stereo.{name}: the lower end comes first")
+    require(stereo.blackout_interval_s > 0, "rig.stereo.blackout_interval_s must be above 0")
+    require(
+        stereo.latency_s[1] + stereo.longest_lateness_s <= LONGEST_LATENCY_S,
+        f"rig.stereo.latency_s is in seconds, and at most {LONGEST_LATENCY_S:g} with the lateness",
+    )
 
 
 def check_locomotion(locomotion: LocomotionConfig) -> None:

@@ -29,6 +29,8 @@ class LocomotionConfig(Settings):
     """Along a lane."""
     crossing_heading_offset_rad: NonNegative = 0.3
     """Half of the crossings without stones are made at an angle of up to this."""
+    crosses_backwards: bool = True
+    """In half of the episodes."""
     crosses_at_any_heading: bool = False
     """Otherwise forwards or backwards. Sideways, speeds shrink as the roaming ranges do."""
     lengthwise_and_sideways_shares: Tuple[Share, Share] = (0.45, 0.35)
@@ -112,9 +114,30 @@ class HandForceConfig(Settings):
 
 
 @dataclass(frozen=True)
+class LoadConfig(Settings):
+    """The shape of what a recurrent student carries, drawn for each episode. Its mass is the robot's payload."""
+
+    box_chance: Share = 0.4
+    """That the arms hold a box between the palms."""
+    box_length_m: PositiveRange = (0.15, 0.45)
+    box_height_m: PositiveRange = (0.15, 0.4)
+    box_overhang_m: Range = (-0.04, 0.04)
+    """How far the box reaches past each palm, sideways."""
+    grip_m: NonNegative = 0.05
+    """The palms are up to this far from the middle of the box, along it and up it."""
+    bag_chance: Share = 0.12
+    """Without a box: that a bag hangs from a hand, for each hand."""
+    bag_side_m: PositiveRange = (0.15, 0.4)
+    """Its length and its height."""
+    bag_thickness_m: PositiveRange = (0.06, 0.2)
+    bag_handle_m: NonNegativeRange = (0.03, 0.15)
+
+
+@dataclass(frozen=True)
 class CommandsConfig(Settings):
-    """Speeds, stances, arm motions and hand forces."""
+    """Speeds, stances, arm motions, hand forces and loads."""
 
     locomotion: LocomotionConfig = LocomotionConfig()
     arm_reference: ArmReferenceConfig = ArmReferenceConfig()
     hand_forces: HandForceConfig = HandForceConfig()
+    load: LoadConfig = LoadConfig()

@@ -1,9 +1,9 @@
-"""Settings of the two learners, and how long each stage lasts. The defaults are those of the `fast` preset."""
+"""Settings of the two learners, and how long each stage lasts."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Optional, Tuple
+from typing import Literal, Optional, Tuple
 
 from pydantic import Field
 from typing_extensions import Annotated
@@ -154,7 +154,7 @@ class PPOConfig(LearnerConfig):
 
 @dataclass(frozen=True)
 class StudentShape(Settings):
-    """The student's network."""
+    """The network of a Transformer student."""
 
     channels: Sizes = (16, 32, 16)
     """Of the CNN's layers. Each channel of the last becomes a token."""
@@ -177,16 +177,35 @@ class StudentShape(Settings):
 
 
 @dataclass(frozen=True)
+class RecurrentShape(Settings):
+    """The network of a recurrent student."""
+
+    channels: Sizes = (32, 48, 32)
+    """Of each camera's CNN."""
+    seen_size: Count = 256
+    """How many features are made of all cameras' images."""
+    felt_size: Count = 128
+    """How many features of the proprioception the GRU reads."""
+    state_size: Count = 320
+    """Of the GRU."""
+    lower_hidden_sizes: Sizes = HIDDEN_SIZES
+    upper_hidden_sizes: Sizes = (256, 128)
+
+
+@dataclass(frozen=True)
 class DaggerConfig(LearnerConfig):
-    """Distillation with DAgger, the student's network and its budget."""
+    """Distillation with DAgger, the student's network and its budget. The defaults are those of `fast-transformer`."""
 
     steps: Optional[Steps] = 160_000_000
     """The student ends after this many control steps, summed over all robots."""
+    architecture: Literal["recurrent", "transformer"] = "transformer"
+    """The first is shaped by `recurrent`, and sees stereo faults and loads. The second is shaped by `network`."""
     network: StudentShape = StudentShape()
+    recurrent: RecurrentShape = RecurrentShape()
     shipped_teachers: str = "."
     """Used where there are no others: a folder or file within `rpl_training/data/models`."""
     rollout_frames: Count = 5
-    """Depth frames in one iteration; each lasts several control steps."""
+    """Depth frames in one iteration; each lasts several control steps. A recurrent student learns through them all."""
     epochs: Count = 1
     """Passes over each rollout."""
     minibatches: Count = 40
@@ -199,3 +218,12 @@ class DaggerConfig(LearnerConfig):
     """The learning rate rises to its peak over these, while Adam's moments settle."""
     guided_share: Share = 0.1
     """For this share of the stage, teachers drive some of the robots: all at first, then fewer."""
+    hint_weight: NonNegative = 0.0
+    """Of the error with which the student's features foretell what only its teachers see, and the cameras' latency."""
+    orthogonal_updates: bool = False
+    """Update the hidden weight matrices with Muon instead of Adam."""
+
+    @property
+    def has_memory(self) -> bool:
+        """Whether the student is recurrent."""
+        return self.architecture == "recurrent"

@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 from dataclasses import asdict, dataclass
-from typing import Dict, Tuple
+from typing import Dict, Optional, Tuple
 
 from pydantic import Field
 from typing_extensions import Annotated
 
 from rpl_sim2sim.policy.depth import Camera, DepthFormat
-from rpl_training.config.values import Name, NonNegative, Range, Settings, Share
+from rpl_sim2sim.policy.stereo import STRENGTH, StereoFaults
+from rpl_training.config.values import Name, NonNegative, Positive, Range, Settings, Share
 
 
 @dataclass(frozen=True)
 class CameraMount(Settings):
-    """A camera's pose on the robot."""
+    """A camera's pose on the robot, and its lens where that differs from the rig's `format`."""
 
     body: str
     """The link that carries it."""
@@ -24,6 +25,12 @@ class CameraMount(Settings):
     """0 looks forward, and 90 to the left."""
     pitch_down_deg: float
     """0 looks at the horizon, and 90 straight down."""
+    roll_deg: float = 0.0
+    """About the optical axis, clockwise as seen from behind the camera."""
+    horizontal_fov_deg: Optional[Positive] = None
+    near_m: Optional[Positive] = None
+    far_m: Optional[Positive] = None
+    baseline_m: Optional[NonNegative] = None
 
 
 @dataclass(frozen=True)
@@ -39,7 +46,7 @@ class SensorFaults(Settings):
     """The standard deviation of a pixel, as a share of its depth."""
     dropout_chance: Share = 0.05
     """That a pixel has no reading."""
-    strength: Range = (-0.3, 1.3)
+    strength: Range = STRENGTH
     """Each episode scales noise and dropout by a draw from this, cut to 0..1, so that clean images occur too.
 
     Dropout pulls the resized image nearer. A student that had always seen it would misjudge a camera without.
@@ -58,6 +65,8 @@ class RigConfig(Settings):
     cameras: Annotated[Dict[Name, CameraMount], Field(min_length=1)]
     format: DepthFormat = DepthFormat()
     faults: SensorFaults = SensorFaults()
+    stereo: StereoFaults = StereoFaults()
+    """A recurrent student's cameras have these faults too."""
 
     @property
     def named_cameras(self) -> tuple[Camera, ...]:

@@ -2,5 +2,6 @@
 
 from rpl_training.depth.meshes import OCCLUDERS, mesh_in_body
 from rpl_training.depth.renderer import DepthRenderer
+from rpl_training.depth.stereo import StereoDepth
 
-__all__ = ["OCCLUDERS", "DepthRenderer", "mesh_in_body"]
+__all__ = ["OCCLUDERS", "DepthRenderer", "StereoDepth", "mesh_in_body"]

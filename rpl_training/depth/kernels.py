@@ -20,6 +20,7 @@ SMALL_TRIANGLE_PX = wp.constant(32)
 TEAM_SIDE = wp.constant(4)
 TEAMS_PER_VIEW = wp.constant(32)
 THREADS_PER_MESH = wp.constant(64)
+CARRIED_BOXES = wp.constant(2)
 
 vec5 = wp.types.vector(5, float)
 
@@ -33,6 +34,16 @@ class Views:
     body: wp.array(dtype=int)  # [camera]
     mount: wp.array(dtype=wp.transform)  # [view], in the body's frame
     focal_length: wp.array(dtype=float)  # [view], in pixels
+    near_m: wp.array(dtype=float)  # [camera]
+    far_m: wp.array(dtype=float)  # [camera]
+
+
+@wp.struct
+class Carried:
+    """The boxes that each robot has with it, in its tile's frame."""
+
+    pose: wp.array2d(dtype=wp.transform)  # [robot, box]
+    half_size: wp.array2d(dtype=wp.vec3)  # [robot, box]: zeros for none
 
 
 @wp.struct
@@ -80,10 +91,8 @@ class Faults:
 
     seed: wp.array(dtype=int)  # [1]
     noise: wp.array(dtype=float)  # [robot]: standard deviation as a share of the depth
-    dropout: wp.array(dtype=float)  # [robot]: the chance that a pixel reads `near_m`
+    dropout: wp.array(dtype=float)  # [robot]: the chance that a pixel reads the near limit
     hidden_columns: wp.array(dtype=wp.vec2i)  # [robot]: on the left and on the right
-    near_m: float
-    far_m: float
 
 
 @wp.func
@@ -105,20 +114,40 @@ def extent_along(box: BoxInView, direction: wp.vec3):
     return wp.dot(wp.max(wp.cw_mul(turned, box.low), wp.cw_mul(turned, box.high)), wp.vec3(1.0))
 
 
+@wp.func
+def box_in_view(view_to_tile: wp.transform, centre: wp.vec3, half_size: wp.vec3, box_to_tile: wp.mat33):
+    from_tile = wp.transpose(box_to_tile)
+    from_lens = from_tile * (centre - wp.transform_get_translation(view_to_tile))
+    box = BoxInView()
+    box.to_box = from_tile * wp.quat_to_matrix(wp.transform_get_rotation(view_to_tile))
+    box.low = from_lens - half_size
+    box.high = from_lens + half_size
+    return box
+
+
 @wp.kernel
-def place_boxes(scene: Scene, views: Views, boxes: wp.array2d(dtype=BoxInView)):
-    """boxes[view, box]: each box of the robot's tile, as seen from the view."""
+def place_boxes(scene: Scene, views: Views, carried: Carried, boxes: wp.array2d(dtype=BoxInView)):
+    """boxes[view, box]: each box of the robot's tile and then each that it carries, as seen from the view."""
     view, index = wp.tid()
-    tile = scene.tile[view // views.cameras]
-    if index < scene.tiles.count[tile]:
-        pose = view_pose(scene, views, view)
-        from_tile = wp.transpose(scene.tiles.rotation[tile, index])
-        centre = from_tile * (scene.tiles.centre[tile, index] - wp.transform_get_translation(pose))
-        box = BoxInView()
-        box.to_box = from_tile * wp.quat_to_matrix(wp.transform_get_rotation(pose))
-        box.low = centre - scene.tiles.half_size[tile, index]
-        box.high = centre + scene.tiles.half_size[tile, index]
-        boxes[view, index] = box
+    robot = view // views.cameras
+    tile = scene.tile[robot]
+    tiles = scene.tiles
+    load = index - tiles.count[tile]
+    if load < 0:
+        boxes[view, index] = box_in_view(
+            view_pose(scene, views, view),
+            tiles.centre[tile, index],
+            tiles.half_size[tile, index],
+            tiles.rotation[tile, index],
+        )
+    elif load < CARRIED_BOXES:
+        pose = carried.pose[robot, load]
+        boxes[view, index] = box_in_view(
+            view_pose(scene, views, view),
+            wp.transform_get_translation(pose),
+            carried.half_size[robot, load],
+            wp.quat_to_matrix(wp.transform_get_rotation(pose)),
+        )
 
 
 @wp.kernel
@@ -129,13 +158,13 @@ def list_band_boxes(scene: Scene, views: Views, boxes: wp.array2d(dtype=BoxInVie
     top = slope_of(float(band * BAND_ROWS) - 0.5, views.rows, focal_length)
     bottom = top + float(BAND_ROWS) / focal_length
     count = int(0)
-    for index in range(scene.tiles.count[scene.tile[view // views.cameras]]):
+    for index in range(scene.tiles.count[scene.tile[view // views.cameras]] + CARRIED_BOXES):
         box = boxes[view, index]
         between = wp.min(extent_along(box, wp.vec3(0.0, 1.0, -top)), extent_along(box, wp.vec3(0.0, -1.0, bottom)))
         in_range = wp.min(
             extent_along(box, wp.vec3(0.0, 0.0, 1.0)), extent_along(box, wp.vec3(0.0, 0.0, -1.0)) + views.range_m
         )
-        if between >= 0.0 and in_range >= 0.0:
+        if between >= 0.0 and in_range >= 0.0 and box.low[0] < box.high[0]:
             listed[view, band, count] = wp.int16(index)
             count += 1
     listed[view, band, count] = wp.int16(-1)
@@ -322,7 +351,7 @@ def true_depth(
     robot_depth: wp.array3d(dtype=int),
     image: wp.array3d(dtype=float),
 ):
-    """image[view, row, column]: the depth of the terrain or the robot, without faults."""
+    """image[view, row, column]: depth without faults. Like `robot_depth`, it has rows for whole bands."""
     view, band, column = wp.tid()
     depth = cast_band(views, boxes, listed, robot_depth, view, band, column)
     for k in range(BAND_ROWS):
@@ -351,6 +380,8 @@ def sensed_depth(
     rng = wp.rand_init(faults.seed[0], wp.where(hidden, robot * views.cameras, view) * views.columns + column)
     noise = faults.noise[robot]
     dropout = faults.dropout[robot]
+    near_m = views.near_m[view % views.cameras]
+    far_m = views.far_m[view % views.cameras]
     bands = views.rows // BAND_ROWS
     sums = vec5()
     for band in range(bands + 2):
@@ -358,14 +389,14 @@ def sensed_depth(
             depth = vec5()
             if hidden:
                 for k in range(BAND_ROWS):
-                    depth[k] = wp.randf(rng, faults.near_m, faults.far_m)
+                    depth[k] = wp.randf(rng, near_m, far_m)
             else:
                 depth = cast_band(views, boxes, listed, robot_depth, view, band, column)
                 for k in range(BAND_ROWS):
                     noisy = depth[k] * (1.0 + noise * wp.randn(rng))
                     depth[k] = wp.where(wp.randf(rng) < dropout, 0.0, noisy)
             for k in range(BAND_ROWS):
-                sums += row_weights[band * BAND_ROWS + k] * wp.clamp(depth[k], faults.near_m, faults.far_m)
+                sums += row_weights[band * BAND_ROWS + k] * wp.clamp(depth[k], near_m, far_m)
         if band >= 2:
             short_image[view, band - 2, column] = sums[0]
         sums = vec5(sums[1], sums[2], sums[3], sums[4], 0.0)

@@ -9,9 +9,12 @@ from rpl_sim2sim.policy.description import ObservationTerm, PolicyDescription
 from rpl_training.env.task import LocoManipulation
 from rpl_training.ops.joints import ARMS, WAIST
 
+FREE_TO_DIFFER = ("command_ranges", "mount_turn_deg", "memory_size")
+"""A student may be tested on more than it was trained for, and its memory is no part of the task."""
+
 
 def describe(env: LocoManipulation) -> PolicyDescription:
-    """The description of a student of this task."""
+    """The description of a student of this task, before its network has said how much memory it has."""
     manager = env.observation_manager
     control = env.robot_config.control
     group = manager.cfg.groups["proprioception"]
@@ -32,11 +35,13 @@ def describe(env: LocoManipulation) -> PolicyDescription:
         depth=manager.sensors["depth"].format,
         walking_height_m=env.command.settings.base_height_m,
         command_ranges={**env.command.ranges, **env.arm_reference.ranges},
+        mount_turn_deg=manager.sensors["depth"].rig.faults.mount_turn_deg,
     )
 
 
 def require_same_task(trained: PolicyDescription, present: PolicyDescription, path: Path) -> None:
     """Refuse the student in `path` if its description is not the present one, and name what differs."""
-    differing = [name for name, value in vars(present).items() if getattr(trained, name) != value]
+    compared = [name for name in vars(present) if name not in FREE_TO_DIFFER]
+    differing = [name for name in compared if getattr(trained, name) != getattr(present, name)]
     if differing:
         raise InputError(f"{path} was trained for another task; it differs in {', '.join(differing)}")

@@ -79,6 +79,7 @@ class LocoManipulation(Task):
         """Start new episodes. The interrupted ones count for nothing."""
         self._reset(self.reset_buf.fill_(True))
         self._sense()
+        self._let_sensors_record()
         self._observe()
         self.step_count = 0
         self._refresh_sensors()
@@ -106,6 +107,7 @@ class LocoManipulation(Task):
         self.robots.foot_probes.measure()
         self._after_physics()
         self._sense()
+        self._let_sensors_record()
         self._after_reset()
 
     def _drive(self) -> None:
@@ -145,6 +147,10 @@ class LocoManipulation(Task):
         self.simulator.forward_kinematics()
         self.robots.scan.measure()
         self.robots.foot_scan.measure()
+
+    def _let_sensors_record(self) -> None:
+        for sensor in self.observation_manager.sensors.values():
+            sensor.record()
 
     def _observe(self) -> None:
         self.robots.remember_feet()

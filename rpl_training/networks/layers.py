@@ -58,5 +58,5 @@ class Mlp(nn.Module):
 
     def forward(self, *inputs: torch.Tensor) -> torch.Tensor:
         parts = [rounded(part) for part in inputs]
-        padding = [torch.zeros_like(parts[0][:, : self._padding])] if self._padding else []
+        padding = [torch.zeros_like(parts[0][:, :1]).expand(-1, self._padding)] if self._padding else []
         return self.output(self.hidden(torch.cat([*parts, *padding], dim=1)).float())

@@ -3,10 +3,17 @@
 No module here imports torch or a simulator, and these exports do not import Holosoma either.
 """
 
-from rpl_training.presets.fast import FAST
-from rpl_training.presets.omni import OMNI
+from rpl_training.presets.fast import FAST, FAST_TRANSFORMER, HEAD
+from rpl_training.presets.omni import OMNI, OMNI_TRANSFORMER
 from rpl_training.presets.parity import PARITY
 
-PRESETS = {"fast": FAST, "parity": PARITY, "omni": OMNI}
+PRESETS = {
+    "fast": FAST,
+    "omni": OMNI,
+    "head": HEAD,
+    "fast-transformer": FAST_TRANSFORMER,
+    "omni-transformer": OMNI_TRANSFORMER,
+    "parity": PARITY,
+}
 
-__all__ = ["FAST", "OMNI", "PARITY", "PRESETS"]
+__all__ = ["FAST", "FAST_TRANSFORMER", "HEAD", "OMNI", "OMNI_TRANSFORMER", "PARITY", "PRESETS"]

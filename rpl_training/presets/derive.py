@@ -32,6 +32,7 @@ from rpl_training.presets.holosoma_types import BoxTerrainCfg, TwoActorDaggerAlg
 
 _TERMS = "rpl_training.terms"
 DEPTH_SENSOR = f"{_TERMS}.depth_sensor:DepthSensor"
+STEREO_SENSOR = f"{_TERMS}.stereo_sensor:StereoSensor"
 
 
 def experiment_for(run: RunConfig, stage: str) -> ExperimentConfig:
@@ -57,7 +58,7 @@ def experiment_for(run: RunConfig, stage: str) -> ExperimentConfig:
         reward=_reward(config.rewards),
         termination=_termination(config.terminations),
         randomization=_randomization(config.randomization),
-        command=_command(config.commands),
+        command=_command(config.commands, with_load=stage == STUDENT and config.student.has_memory),
         curriculum=_curriculum(config.curriculum),
     )
 
@@ -131,8 +132,14 @@ def _observation(config: RunConfig, stage: str) -> ObservationManagerCfg:
         wanted = expert.actor_groups | expert.critic_groups
     derived = {name: _group(group) for name, group in groups.items() if name in wanted}
     if stage == STUDENT:
-        derived["sensors"] = ObsGroupCfg({"depth": ObsTermCfg(DEPTH_SENSOR, asdict(config.rig))}, concatenate=False)
+        derived["sensors"] = sensor_group(asdict(config.rig), config.student.has_memory)
     return ObservationManagerCfg(derived, clip_observations=config.observations.limit)
+
+
+def sensor_group(rig: Mapping[str, Any], has_memory: bool) -> ObsGroupCfg:
+    """The cameras of a recurrent student or of a Transformer, from the fields of a `RigConfig`."""
+    params = {name: value for name, value in rig.items() if has_memory or name != "stereo"}
+    return ObsGroupCfg({"depth": ObsTermCfg(STEREO_SENSOR if has_memory else DEPTH_SENSOR, params)}, concatenate=False)
 
 
 def _group(group: ObservationGroup) -> ObsGroupCfg:
@@ -177,12 +184,14 @@ def _randomization(randomization: RandomizationConfig) -> RandomizationManagerCf
     )
 
 
-def _command(commands: CommandsConfig) -> CommandManagerCfg:
+def _command(commands: CommandsConfig, with_load: bool) -> CommandManagerCfg:
     classes = {
         "locomotion": f"{_TERMS}.locomotion_command:LocomotionCommand",
         "arm_reference": f"{_TERMS}.arm_reference:ArmReference",
         "hand_forces": f"{_TERMS}.hand_forces:HandForces",
     }
+    if with_load:
+        classes["load"] = f"{_TERMS}.carried_load:CarriedLoad"
     params = asdict(commands)
     # A class term takes its params from its setup entry.
     later = {name: CommandTermCfg(path) for name, path in classes.items()}

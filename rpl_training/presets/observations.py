@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from rpl_training.config import Observation, ObservationGroup
+from rpl_training.config.rig_file import read_rig
 
 
 def _terms(**settings: dict[str, Any]) -> dict[str, Observation]:
@@ -45,19 +46,6 @@ GROUPS = {
 PARITY_STATE = ObservationGroup({**_FRAME, **_HIDDEN_IN_PARITY}, frames=5)
 """What the critics of RPL's authors read."""
 
-
-def _on_torso(position_m: tuple[float, float, float], yaw_deg: float, pitch_down_deg: float = 75.0) -> dict[str, Any]:
-    return {"body": "torso_link", "position_m": position_m, "yaw_deg": yaw_deg, "pitch_down_deg": pitch_down_deg}
-
-
-_DOWN = {"down": _on_torso((0.16, 0.0, 0.1), yaw_deg=0.0, pitch_down_deg=90.0)}
-_FRONT_AND_BACK = {
-    "front": _on_torso((0.135, 0.06, 0.02), yaw_deg=0.0),
-    "back": _on_torso((-0.125, -0.06, 0.02), yaw_deg=180.0),
-}
-_SIDES = {
-    "left": _on_torso((-0.14, 0.14, 0.02), yaw_deg=90.0),
-    "right": _on_torso((-0.14, -0.14, 0.02), yaw_deg=-90.0),
-}
-RIGS = {1: _DOWN, 2: _FRONT_AND_BACK, 4: {**_FRONT_AND_BACK, **_SIDES}}
+RIG_OF_CAMERA_COUNT = {1: "down", 2: "fast", 4: "omni"}
+RIGS = {count: read_rig(name)["cameras"] for count, name in RIG_OF_CAMERA_COUNT.items()}
 """For each number of cameras: the fields of each one's `CameraMount`, by name."""

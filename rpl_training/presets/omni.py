@@ -1,10 +1,11 @@
-"""The `omni` preset: the `fast` task at any heading, with four cameras."""
+"""The `omni` presets: the `fast` task at any heading, with four cameras."""
 
-from rpl_training.presets.fast import FAST
+from rpl_training.presets.fast import FAST_TRANSFORMER, WITH_MEMORY
 from rpl_training.presets.observations import RIGS
 from rpl_training.presets.rewards import OMNI_REWARDS
+from rpl_training.presets.rigs import with_rig
 
-OMNI = FAST.changed(
+OMNI_TRANSFORMER = FAST_TRANSFORMER.changed(
     {
         "project": "rpl_omni",
         "commands.locomotion.crosses_at_any_heading": True,
@@ -29,3 +30,4 @@ OMNI = FAST.changed(
         "by_stage.student.curriculum.levels_are_random": True,
     }
 )
+OMNI = with_rig(OMNI_TRANSFORMER.changed({**WITH_MEMORY, "student.steps": 200_000_000}), "omni")

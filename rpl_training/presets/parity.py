@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from rpl_training.config.terrain import TileRanges
-from rpl_training.presets.fast import FAST
+from rpl_training.presets.fast import FAST_TRANSFORMER
 from rpl_training.presets.observations import PARITY_STATE
 from rpl_training.presets.parity_rewards import PARITY_REWARDS, WEIGHTS_BY_EXPERT
 
@@ -135,4 +135,4 @@ _STUDENT = {
     "student.adam_betas": _ADAM_BETAS,
 }
 
-PARITY = FAST.changed({"project": "rpl_parity", **_TASK, **_EXPERTS, **_STUDENT})
+PARITY = FAST_TRANSFORMER.changed({"project": "rpl_parity", **_TASK, **_EXPERTS, **_STUDENT})

@@ -58,9 +58,11 @@ _NAMES_IN_RUN_CONFIG = {
 def differences(saved: Record, present: Record, learner: str) -> list[str]:
     """A line for each setting that shapes training and has changed. `learner` is `expert` or `student`."""
     lines = []
+    is_recurrent = present["algo"]["config"].get("architecture") == "recurrent"
+    unused_shape = "algo.config.network" if is_recurrent else "algo.config.recurrent"
     for section in _COMPARED:
         for path, old, new in _differing(saved.get(section, present[section]), present[section], section):
-            if not tree.is_within(path, _FREE_TO_CHANGE):
+            if not tree.is_within(path, (*_FREE_TO_CHANGE, unused_shape)):
                 lines.append(f"{_users_name(path, learner)} was {_shown(old)}, and is now {_shown(new)}")
     return lines
 

@@ -54,13 +54,13 @@ class ArmReference(CommandTermBase):
                 [np.minimum(clips.min(axis=(0, 1)), rest_rad), np.maximum(clips.max(axis=(0, 1)), rest_rad)]
             )
         else:
-            right_sign = mirror.joints(ARMS)(env).sign[len(LEFT_ARM_RANGES_RAD) :, None].numpy()
-            ranges_rad = np.concatenate([LEFT_ARM_RANGES_RAD, np.sort(LEFT_ARM_RANGES_RAD * right_sign, axis=1)])
+            ranges_rad = np.sort(self._both_arms(LEFT_ARM_RANGES_RAD.T).T, axis=1)
             clips = generate_clips(ranges_rad, rest_rad, settings.clips - 1, times_s, np.random.default_rng(env.seed))
         self.ranges: dict[str, Range] = dict(zip(env.dof_names[ARMS], map(tuple, ranges_rad.tolist())))
         # Clip 0 stays at rest.
         clips = np.concatenate([np.broadcast_to(rest_rad, clips[:1].shape), clips])
         self._clips_rad = torch.tensor(clips, dtype=torch.float, device=env.device)
+        self._motion_clips = len(clips)
         self._clip = env.buffer("arms.clip", dtype=torch.long)
         self._frame = env.buffer("arms.frame", dtype=torch.long)
         self._playing = env.buffer("arms.playing", dtype=torch.bool)
@@ -70,10 +70,26 @@ class ArmReference(CommandTermBase):
         """The present reference, as [robot, arm joint]."""
         return self._clips_rad[self._clip, self._frame]
 
+    def _both_arms(self, left_rad: np.ndarray) -> np.ndarray:
+        """From [pose, left joint] to [pose, arm joint], with the right arm mirrored."""
+        right_sign = mirror.joints(ARMS)(self.env).sign[left_rad.shape[1] :].numpy()
+        return np.hstack([left_rad, left_rad * right_sign])
+
+    def set_held_poses(self, left_rad: np.ndarray) -> None:
+        """Give `hold` its poses, as [pose, left joint]. They are mirrored, and kept within `ranges`."""
+        low_rad, high_rad = np.array(list(self.ranges.values())).T
+        poses_rad = self._clips_rad.new_tensor(self._both_arms(left_rad).clip(low_rad, high_rad))
+        still_clips_rad = poses_rad[:, None].expand(-1, self._clips_rad.shape[1], -1)
+        self._clips_rad = torch.cat([self._clips_rad[: self._motion_clips], still_clips_rad])
+
+    def hold(self, mask: torch.Tensor) -> None:
+        """For this episode, the masked robots keep one of the held poses."""
+        assign_where(self._clip, mask, torch.randint_like(self._clip, self._motion_clips, len(self._clips_rad)))
+
     def reset(self, mask: torch.Tensor) -> None:
-        clips, frames, _ = self._clips_rad.shape
+        frames = self._clips_rad.shape[1]
         moving = ~chance(self.settings.rest_chance, mask)
-        assign_where(self._clip, mask, torch.randint_like(self._clip, 1, clips) * moving)
+        assign_where(self._clip, mask, torch.randint_like(self._clip, 1, self._motion_clips) * moving)
         assign_where(self._frame, mask, torch.randint_like(self._frame, frames))
         assign_where(self._playing, mask, ~chance(self.settings.frozen_chance, mask))
 

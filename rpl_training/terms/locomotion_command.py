@@ -83,7 +83,7 @@ class LocomotionCommand(CommandTermBase):
         settings = self.settings
         slanted = chance(0.5, mask) & ~self.env.terrain.has_stones
         offset_rad = slanted * uniform((-1, 1), mask) * settings.crossing_heading_offset_rad
-        facing_rad = math.pi * chance(0.5, mask)
+        facing_rad = math.pi * chance(0.5 * settings.crosses_backwards, mask)
         if settings.crosses_at_any_heading:
             facing_rad = facing_rad + torch.where(chance(0.5, mask), 1, -1) * self._angle_to_lane_rad
         facing_rad = torch.where(self.fixed_facing_rad.isnan(), facing_rad, self.fixed_facing_rad)

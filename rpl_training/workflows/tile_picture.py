@@ -43,11 +43,12 @@ def draw_tile(student: ExperimentConfig, kind: str, level: int, seed: int, outpu
     )
     for probes in (ground, env.robots.scan):
         probes.measure()
+    sensor.record()
+    sensor.reset(env.reset_buf)
     sensor.refresh()
 
     figure = Figure(figsize=(12, 8), layout="constrained")
     cameras = sensor.cameras
-    depth = sensor.format
     grid = env.robots.scan_grid
     top = figure.add_subplot(3, 1, 1, title=f"{kind}, level {level}: heights (m), and the scan's points")
     height_m = -ground.clearance_m.view(len(MAP_X_M), -1).T.cpu().numpy()
@@ -57,12 +58,15 @@ def draw_tile(student: ExperimentConfig, kind: str, level: int, seed: int, outpu
     scanned_m = pose[0, 2].item() + grid.offsets_m[:, 2] - env.robots.scan.clearance_m.flatten().cpu().numpy()
     top.scatter(x_m + scan_x_m, scan_y_m, c=scanned_m, s=14, edgecolors="black", linewidths=0.4, **colours)
     top.set_aspect("equal")
+    inputs = sensor()[0].float()
+    # A recurrent student's second channel says where there are readings. Cells without are left blank.
+    shown = inputs[:, 0].where(inputs[:, 1] > 0, torch.nan) if sensor.has_memory else inputs[:, 0]
     images = {
-        "true depth": (sensor.renderer.true_depth_m()[0], (depth.near_m, depth.far_m)),
-        "the network's input": (sensor.renderer.network_input()[0], (-0.5, 0.5)),
+        "true depth": (sensor.renderer.true_depth_m()[0], (0.0, sensor.renderer.range_m)),
+        "the network's input": (shown, (-0.5, 0.5)),
     }
     for row, (title, (per_camera, (low, high))) in enumerate(images.items(), start=1):
         for column, (camera, image) in enumerate(zip(cameras, per_camera.cpu()), start=1):
             axes = figure.add_subplot(3, len(cameras), row * len(cameras) + column, title=f"{camera.name}: {title}")
-            axes.imshow(image, cmap="gray_r", vmin=low, vmax=high)
+            axes.imshow(image, cmap="viridis_r", vmin=low, vmax=high)
     figure.savefig(output, dpi=80)

@@ -2,7 +2,7 @@ import sys
 
 import numpy as np
 import pytest
-from training_support import make_env, small, trainer_for
+from training_support import TRANSFORMER, make_env, small, trainer_for
 
 from rpl_training.algorithms import teachers
 from rpl_training.presets import experiments
@@ -20,7 +20,7 @@ def env():
 
 @pytest.fixture
 def seeing_env():
-    return make_env(small(experiments.fast_student, noise=False))
+    return make_env(small(TRANSFORMER, noise=False))
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ import hashlib
 import json
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Any, Callable, Sequence
+from typing import Any, Callable, Sequence, Tuple, Union
 
 import numpy as np
 import torch
@@ -25,13 +25,17 @@ from rpl_training.env import LocoManipulation, build_task
 from rpl_training.env.description import describe, require_same_task
 from rpl_training.ops import files
 from rpl_training.presets import records
-from rpl_training.presets.changes import with_depth, with_params, with_terrain, with_training
+from rpl_training.presets.changes import with_params, with_terrain, with_training
+from rpl_training.presets.derive import sensor_group
 from rpl_training.workflows.evaluation.statistics import paper_mean_level, wilson_interval
 from rpl_training.workflows.evaluation.tasks import EvaluationTask
 
 FORMAT_VERSION = 1
 STEPS_PER_CHECK = 20
 """Asking whether any robot is still going makes the host wait for the GPU."""
+
+RunStudent = Callable[..., Union[torch.Tensor, Tuple[torch.Tensor, ...]]]
+"""From a batch of a description's inputs to the actions, or to those and the next memory."""
 
 
 @dataclass(frozen=True)
@@ -54,14 +58,18 @@ def evaluate(policy: Path, task: EvaluationTask, sample: Sample, device: str) ->
     if is_student:
         description, run_student = _open_student(policy, device)
         cameras = {fields.pop("name"): fields for fields in map(asdict, description.cameras)}
-        experiment = with_depth(experiment, cameras=cameras, format=asdict(description.depth))
+        groups = experiment.observation.groups
+        rig = {**groups["sensors"].terms["depth"].params, "cameras": cameras, "format": asdict(description.depth)}
+        groups = {**groups, "sensors": sensor_group(rig, has_memory=description.memory_size > 0)}
     else:
         groups = {name: group for name, group in experiment.observation.groups.items() if group.concatenate}
-        experiment = replace(experiment, observation=replace(experiment.observation, groups=groups))
+    experiment = replace(experiment, observation=replace(experiment.observation, groups=groups))
 
     kinds = list(dict.fromkeys([*OBSTACLE_KINDS, *experiment.terrain.terrain_term.obstacles]))
-    sideways = experiment.command.setup_terms["locomotion"].params.get("crosses_at_any_heading")
-    directions = list(FACING_RAD)[: 4 if sideways else 2]
+    locomotion = LocomotionConfig(**experiment.command.setup_terms["locomotion"].params)
+    directions = list(FACING_RAD)[
+        : 4 if locomotion.crosses_at_any_heading else 2 if locomotion.crosses_backwards else 1
+    ]
     shape = (len(kinds), sample.levels, len(directions), sample.episodes)
     experiment = _for_evaluation(experiment, kinds, sample, robots=int(np.prod(shape)))
     env = build_task(experiment, device, fusing=False)
@@ -71,13 +79,9 @@ def evaluate(policy: Path, task: EvaluationTask, sample: Sample, device: str) ->
     env.reset_all()
 
     if is_student:
-        # It may be asked for more than it was trained for; that is a fair test.
-        require_same_task(description, replace(describe(env), command_ranges=description.command_ranges), policy)
-        sensor = env.observation_manager.sensors["depth"]
+        require_same_task(description, describe(env), policy)
         evaluated = [policy]
-
-        def act() -> torch.Tensor:
-            return run_student(env.obs_buf_dict["proprioception"], sensor().float(), env.command.velocity[:, :2])
+        act = student_in(env, description, run_student)
     else:
         teachers = Teachers([policy], env)
         evaluated = list(dict.fromkeys(teachers.paths.values()))
@@ -127,19 +131,43 @@ def first_episodes(env: LocoManipulation, act: Callable[[], torch.Tensor]) -> to
     return succeeded
 
 
-def _open_student(path: Path, device: str) -> tuple[PolicyDescription, Callable[..., torch.Tensor]]:
+def student_in(env: LocoManipulation, description: PolicyDescription, run: RunStudent) -> Callable[[], torch.Tensor]:
+    """Gives the student's actions in the task's present state, and keeps its memory. It serves one episode."""
+    sensor = env.observation_manager.sensors["depth"]
+    memory = torch.zeros(env.num_envs, description.memory_size, device=env.device)
+
+    def act() -> torch.Tensor:
+        available = {
+            "proprioception": env.obs_buf_dict["proprioception"],
+            "depth": sensor().float(),
+            "velocity_command": env.command.velocity[:, :2],
+            "depth_age_s": sensor.age_s,
+            "frame_step": memory.new_full((env.num_envs, 1), env.step_count % sensor.period_steps),
+            "memory": memory,
+        }
+        outputs = run(*(available[name] for name in description.input_shapes))
+        if isinstance(outputs, torch.Tensor):
+            return outputs
+        memory.copy_(outputs[1])
+        return outputs[0]
+
+    return act
+
+
+def _open_student(path: Path, device: str) -> tuple[PolicyDescription, RunStudent]:
     if path.suffix != ".onnx":
         student = checkpoints.student_of(checkpoints.read(path, files.STUDENT_CHECKPOINT))
         return student.description, student.to(device)
     network = Network(path)
+    description = network.description
 
-    def run(*inputs: torch.Tensor) -> torch.Tensor:
+    def run(*inputs: torch.Tensor) -> torch.Tensor | tuple[torch.Tensor, ...]:
         robots = zip(*(values.cpu().numpy() for values in inputs))
-        return torch.from_numpy(
-            np.array([network.run(dict(zip(network.description.input_shapes, robot)))["action"] for robot in robots])
-        )
+        by_robot = [network.run(dict(zip(description.input_shapes, robot))).values() for robot in robots]
+        outputs = tuple(torch.from_numpy(np.array(values)) for values in zip(*by_robot))
+        return outputs if description.memory_size else outputs[0]
 
-    return network.description, run
+    return description, run
 
 
 def _summary(successes: np.ndarray, episodes: int) -> dict[str, Any]:

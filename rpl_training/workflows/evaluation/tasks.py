@@ -39,10 +39,13 @@ def task_of_policy(policy: Path, trusted_modules: Container[str] = ()) -> Evalua
     """
     path = _first_teacher(policy) if policy.is_dir() else policy
     if path.suffix == ".onnx":
-        leftward_m_s = Network(path).description.command_ranges["leftward_m_s"]
+        description = Network(path).description
         task = export.read_task(path)
         fitting = [
-            name for name, run in PRESETS.items() if run.commands.locomotion.roaming_leftward_m_s == leftward_m_s
+            name
+            for name, run in PRESETS.items()
+            if run.commands.locomotion.roaming_leftward_m_s == description.command_ranges["leftward_m_s"]
+            and run.student.has_memory == (description.memory_size > 0)
         ]
     else:
         content = checkpoints.read(path)

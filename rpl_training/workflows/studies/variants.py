@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Mapping
 
 from rpl_training.config import RunConfig
-from rpl_training.presets import FAST, OMNI
+from rpl_training.presets import FAST_TRANSFORMER, OMNI_TRANSFORMER
 from rpl_training.presets.observations import RIGS
 
 HAND_LOADS_KG = (0.0, 0.5, 1.0, 1.5, 2.0, 2.5)
@@ -49,7 +49,7 @@ def cameras() -> Study:
         },
     }
     variants = {}
-    for task, preset in (("bidirectional", FAST), ("omnidirectional", OMNI)):
+    for task, preset in (("bidirectional", FAST_TRANSFORMER), ("omnidirectional", OMNI_TRANSFORMER)):
         levels = paper_levels[task]
         variants[f"{task}-experts"] = Variant(task, preset, is_student=False, paper_levels=levels["experts"])
         for count, rig in RIGS.items():
@@ -70,13 +70,13 @@ def holding(per_hand_kg: float) -> dict[str, Any]:
 def ablations() -> Study:
     """The student without its gate, side masks or hand loads, on narrow lanes, chained obstacles and with loads."""
     variants = {
-        "full": Variant("loaded", FAST),
-        "no-gate": Variant("loaded", FAST.changed(NO_GATE)),
-        "no-masks": Variant("loaded", FAST.changed(NO_MASKS)),
-        "no-gate-no-masks": Variant("loaded", FAST.changed({**NO_GATE, **NO_MASKS})),
-        "no-forces": Variant("unloaded", FAST.changed(holding(0.0)), experts_are_shipped=False),
+        "full": Variant("loaded", FAST_TRANSFORMER),
+        "no-gate": Variant("loaded", FAST_TRANSFORMER.changed(NO_GATE)),
+        "no-masks": Variant("loaded", FAST_TRANSFORMER.changed(NO_MASKS)),
+        "no-gate-no-masks": Variant("loaded", FAST_TRANSFORMER.changed({**NO_GATE, **NO_MASKS})),
+        "no-forces": Variant("unloaded", FAST_TRANSFORMER.changed(holding(0.0)), experts_are_shipped=False),
         # The ceiling: a test may be hard for reasons other than seeing.
-        "experts": Variant("loaded", FAST, is_student=False),
+        "experts": Variant("loaded", FAST_TRANSFORMER, is_student=False),
     }
     tests: dict[str, dict[str, Any]] = {
         # Training's lanes are 0.8 m or wider, and its landings 0.6 m or longer.
@@ -85,7 +85,7 @@ def ablations() -> Study:
         **{f"{load_kg:g} kg": holding(load_kg) for load_kg in HAND_LOADS_KG},
     }
     # Every variant meets the same task, and no mask: a deployed camera has none.
-    return Study(variants, {name: FAST.changed({**NO_MASKS, **changes}) for name, changes in tests.items()})
+    return Study(variants, {name: FAST_TRANSFORMER.changed({**NO_MASKS, **changes}) for name, changes in tests.items()})
 
 
 STUDIES = {"cameras": cameras, "ablations": ablations}

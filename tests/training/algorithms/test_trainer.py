@@ -38,7 +38,7 @@ def test_the_launchers_way_of_resuming_refuses_other_settings_and_other_teachers
     first = trainer_for(experiments.fast_student, tmp_path, 1)
     first.load_teacher([teacher_file])
     first.save()
-    with pytest.raises(InputError, match=r"student\.learning_rate was 0\.0015, and is now 0\.01"):
+    with pytest.raises(InputError, match=r"student\.learning_rate was 0\.003, and is now 0\.01"):
         trainer_for(experiments.fast_student, tmp_path, 1, learning_rate=0.01).load(tmp_path / files.CHECKPOINT_NAME)
     first.load(tmp_path / files.CHECKPOINT_NAME)
     first.load_teacher([teachers.SHIPPED_DIR])

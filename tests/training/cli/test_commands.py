@@ -20,12 +20,13 @@ from rpl_training.config.terrain import OBSTACLE_KINDS
 from rpl_training.ops import files
 
 SHORT = ("--iterations", 2, "--terrain.tiles-per-cell", 1, "--expert.rollout-steps", 4)
+SHORT_STUDENT = ("--student.minibatches", 1, "--student.rollout-frames", 2)
 
 
 @pytest.fixture(scope="module")
 def whole_run(tmp_path_factory):
     folder = tmp_path_factory.mktemp("run")
-    result = rpl_train("all", "--run", folder, "--envs", 16, *SHORT)
+    result = rpl_train("all", "--run", folder, "--envs", 16, *SHORT, *SHORT_STUDENT)
     assert result.returncode == 0, result.stderr
     return folder, result.stdout
 
@@ -77,7 +78,7 @@ def test_a_run_is_not_resumed_with_other_settings(whole_run):
 def test_curves_and_terrain_are_drawn(whole_run, tmp_path):
     assert rpl_train("curves", "--run", whole_run[0]).returncode == 0
     with (whole_run[0] / "curves.csv").open() as file:
-        assert {row["stage"]: row["steps"] for row in csv.DictReader(file)}["student"] == str(2 * 25 * 16)
+        assert {row["stage"]: row["steps"] for row in csv.DictReader(file)}["student"] == str(2 * 10 * 16)
     assert rpl_train("terrain", "stones", "--output", tmp_path / "stones.png").returncode == 0
     assert imread(whole_run[0] / "curves.png").std() > 0.05 and imread(tmp_path / "stones.png").std() > 0.2
 

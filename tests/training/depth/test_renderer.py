@@ -10,10 +10,11 @@ from rpl_sim2sim.course.boxes import block
 from rpl_sim2sim.errors import InputError
 from rpl_sim2sim.policy.depth import Camera, DepthFormat
 from rpl_sim2sim.sim.cameras import RayCameras
+from rpl_sim2sim.sim.scene import add_scenery
+from rpl_training.config.rig_file import read_rig
 from rpl_training.depth.renderer import DepthRenderer
-from rpl_training.presets import experiments
+from rpl_training.presets import FAST, HEAD, experiments
 from rpl_training.presets.changes import with_depth
-from rpl_training.presets.observations import RIGS
 from rpl_training.terrain.scene import make_scene, upload_tiles
 
 FORMAT = DepthFormat()
@@ -31,7 +32,10 @@ def share_within_1_cm_of_native(env, renderer, cameras):
         spec = mujoco.MjSpec.from_file(resolve_path("@holosoma/data/robots/g1/g1_29dof.xml"))
         for pair in list(spec.pairs):
             spec.delete(pair)
-        native_m = RayCameras(with_tile(spec, env, robot).compile(), cameras, FORMAT).render(qpos_of(env)[robot])
+        add_scenery(spec, box_size_m=None)
+        native_m = RayCameras(with_tile(spec, env, robot).compile(), cameras, renderer.format).render(
+            qpos_of(env)[robot]
+        )
         shares.append(np.mean(np.abs(ours_m[robot] - native_m.clip(max=FORMAT.far_m)) < 0.01))
     return np.array(shares)
 
@@ -49,12 +53,13 @@ def test_depth_agrees_with_native_mujoco_on_every_terrain(seeing_env, sensor, ex
     assert shares.min() > 0.99, shares
 
 
-@pytest.mark.parametrize("cameras", [1, 4])
-def test_the_other_rigs_see_no_mesh_that_training_lacks(cameras, rng):
-    env = make_env(with_depth(small(experiments.fast_student, num_envs=4), cameras=RIGS[cameras]))
+@pytest.mark.parametrize("name", ["down", "omni", "head"])
+def test_the_other_rigs_see_no_mesh_that_training_lacks(name, rng):
+    env = make_env(with_depth(small(experiments.fast_student, num_envs=4), cameras=read_rig(name)["cameras"]))
     scatter(env, rng)
     rig = env.observation_manager.sensors["depth"].cameras
-    shares = share_within_1_cm_of_native(env, DepthRenderer(env.simulator.scene, env.body_names, rig, FORMAT), rig)
+    format = HEAD.rig.format if name == "head" else FAST.rig.format
+    shares = share_within_1_cm_of_native(env, DepthRenderer(env.simulator.scene, env.body_names, rig, format), rig)
     assert shares.min() > 0.99, shares
 
 
@@ -74,7 +79,7 @@ def test_noise_and_dropout_have_the_statistics_of_a_numpy_chain(exact, rng):
     exact.noise_share.fill_(0.1)
     exact.dropout_chance.fill_(0.05)
     faulty_m = depth_m * rng.normal(1, 0.1, depth_m.shape) * (rng.random(depth_m.shape) > 0.05)
-    ours, expected = exact.network_input().numpy() - clean, FORMAT.prepare(faulty_m) - clean
+    ours, expected = exact.network_input().numpy() - clean, FORMAT.prepare(np.maximum(faulty_m, FORMAT.near_m)) - clean
     assert ours.mean() == pytest.approx(expected.mean(), rel=0.05)
     assert ours.std() == pytest.approx(expected.std(), rel=0.05)
 
@@ -142,7 +147,7 @@ def test_the_format_sets_the_range_and_the_size(depth_format, wall_m, nothing_m,
 )
 def test_what_would_be_rendered_wrongly_is_refused(depth_format, options, cause):
     with pytest.raises(InputError, match=cause):
-        facing_a_wall(1.0, DepthFormat(**depth_format), **options)
+        facing_a_wall(1.0, DepthFormat(**depth_format), **options).network_input()
 
 
 def test_mount_errors_move_turn_and_widen_the_view():

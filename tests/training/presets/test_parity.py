@@ -118,7 +118,7 @@ def test_masks_spare_the_stones_and_cameras_are_off_by_their_ranges(crowd, monke
 def test_the_student_has_the_authors_shape_and_schedule(tmp_path):
     trainer = build_trainer(small(experiments.parity_student, num_envs=4), "cpu", tmp_path)
     student, steps, rates = trainer.student, [], []
-    assert student.see(trainer.cameras().float()).shape == (4, 32, 2, 18)
+    assert student.tokenisers(trainer.cameras().float()).shape == (4, 32, 2, 18)
     assert [layer.weight.shape for layer in student.lower.hidden[::2]] == [
         (512, 64),
         (256, 512),

@@ -29,7 +29,7 @@ EXPERIMENTS = json.loads(lzma.decompress((HERE / "experiments.json.xz").read_byt
 
 
 def trainer_of(stage, folder):
-    config = parsing.parse("rpl-train", ["all", "--config", str(TINY)]).config
+    config = parsing.parse("rpl-train", ["all", "--preset", "fast-transformer", "--config", str(TINY)]).config
     return build_trainer(experiment_for(config, stage), "cpu", folder)
 
 
@@ -84,7 +84,8 @@ def test_a_stage_of_every_preset_can_be_resumed(name):
     if stage == "student":
         content["student_shape"] = dict(EXPERIMENTS[name]["algo"]["config"]["student"])
     saved = migration.from_version_1(content)["experiment_config"]
-    assert records.differences(saved, experiment_for(PRESETS[preset], stage).to_serializable_dict(), stage) == []
+    config = PRESETS.get(f"{preset}-transformer", PRESETS[preset]) if stage == "student" else PRESETS[preset]
+    assert records.differences(saved, experiment_for(config, stage).to_serializable_dict(), stage) == []
 
 
 def test_a_run_goes_on_with_its_minutes_and_follows_its_teachers(tmp_path):

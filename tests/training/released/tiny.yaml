@@ -10,3 +10,4 @@ student:
   rollout_frames: 1
   minibatches: 2
   network: {channels: [2, 2, 2], width: 8, heads: 2, layers: 1, feed_forward: 8, hidden_sizes: [2]}
+  recurrent: {channels: [2, 2, 2], seen_size: 8, felt_size: 8, state_size: 8, lower_hidden_sizes: [8], upper_hidden_sizes: [8]}

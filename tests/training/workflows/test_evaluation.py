@@ -1,16 +1,19 @@
 import json
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
 from scipy.stats import binomtest
 from training_support import TINY, rpl_train
 
-from rpl_sim2sim.assets import POLICIES, STUDENT
+from rpl_sim2sim.assets import STUDENT
 from rpl_training.algorithms.teachers import SHIPPED_DIR
 from rpl_training.presets import OMNI
 from rpl_training.workflows.evaluation import task_of_policy
 from rpl_training.workflows.evaluation.statistics import paper_mean_level, wilson_interval
+
+RELEASED_POLICY = Path(__file__).parents[2] / "sim2sim" / "released" / "policy.onnx"
 
 
 @pytest.mark.parametrize(
@@ -50,8 +53,8 @@ def test_the_shipped_policies_are_evaluated(shipped, tmp_path):
 
 @pytest.mark.parametrize(
     ("policy", "preset"),
-    [(SHIPPED_DIR, "fast"), (SHIPPED_DIR / "omni.pt", "omni"), (STUDENT, "fast"), (POLICIES["omni"], "omni")],
-    ids=["teachers", "omni teacher", "student", "omni student"],
+    [(SHIPPED_DIR, "fast"), (SHIPPED_DIR / "omni.pt", "omni"), (RELEASED_POLICY, "fast-transformer")],
+    ids=["teachers", "omni teacher", "student"],
 )
 def test_a_file_that_records_no_task_gets_the_preset_that_it_fits(policy, preset):
     assert task_of_policy(policy).name.startswith(f"the {preset} preset")

@@ -108,7 +108,7 @@ def test_a_finished_run_is_left_as_it_is(original, run):
         ("--randomization.pushes.speed-m-s 1", "randomization.pushes.speed_m_s was 0.25, and is now 1.0"),
         ("--robot.gains.knee.kp 100", "robot.gains.knee.kp was 150.0, and is now 100.0"),
         ("--seed 2", "seed was 1, and is now 2"),
-        ("--rig.faults.noise-share 0", "rig.faults.noise_share was 0.1, and is now 0.0"),
+        ("--rig.faults.noise-share 0", "rig.faults.noise_share was 0.02, and is now 0.0"),
     ],
 )
 def test_resuming_with_another_setting_shows_it_and_changes_nothing(run, flags, difference):
@@ -153,8 +153,8 @@ def test_a_student_follows_one_teacher_that_was_trained_on(original, run):
     ("flags", "cause"),
     [
         ("--rig.cameras.front.body head", "rig.cameras.front.body: the G1 has no head"),
-        ("--rig.format.camera-size 100 240", "5 times as many rows"),
-        ("--student.network.channels 2 2 2 2 2", "more layers than can halve"),
+        ("--rig.format.camera-size 100 240", "a multiple of rig.format.input_size"),
+        ("--student.recurrent.channels 2 2 2 2 2", "more layers than can halve"),
         ("--by-stage.student.robot.gains.knee.kp 99", "could not teach the student"),
         ("--rewards.torque.params.part legs", "torque.params.part: input should be 'lower' or 'upper'"),
         ("--terrain.shares.stones 0.001", "no column of stones"),

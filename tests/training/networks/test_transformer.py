@@ -1,6 +1,6 @@
 import torch
 
-from rpl_training.networks.student import Block
+from rpl_training.networks.transformer import Block
 from rpl_training.presets import experiments
 
 
