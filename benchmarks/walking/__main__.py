@@ -33,7 +33,7 @@ PROGRAM = "python -m benchmarks.walking"
 @dataclass(frozen=True)
 class Options:
     policy: str = "fast"
-    """fast, omni or an ONNX file."""
+    """fast, omni, head or an ONNX file."""
     directions: Tuple[Literal["forward", "backward", "left", "right"], ...] = ("forward", "backward")
     output: Path = Path("walking.json")
     only: Tuple[str, ...] = ("",)
@@ -47,7 +47,9 @@ class Options:
 def measure(options: Options) -> None:
     """Add what is missing to the output file, and print its tables."""
     require_within("--trials", options.trials, 1)
-    policy = Policy(options.policy).path
+    opened = Policy(options.policy)
+    policy = opened.path
+    cameras = [camera.name for camera in opened.cameras]
     settings = {"policy_sha256": hashlib.sha256(policy.read_bytes()).hexdigest(), "trials": options.trials}
     results = json.loads(options.output.read_text()) if options.output.exists() else settings
     if any(results.get(key) != value for key, value in settings.items()):
@@ -55,6 +57,8 @@ def measure(options: Options) -> None:
 
     tasks: dict[str, Callable[[], Any]] = {TRACKING: partial(tracking.measure, policy)}
     for name, runs in SETS.items():
+        if runs[0].conditions.dark not in (None, *cameras):
+            continue
         for direction in options.directions:
             tasks[f"{name}, {direction}"] = partial(score_set, policy, runs, direction, options.trials)
     chosen = [name for name in tasks if any(word in name for word in options.only)]

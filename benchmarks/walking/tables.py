@@ -14,15 +14,18 @@ def _table(*rows: Iterable[Any]) -> str:
     return "\n".join([head, "|---" * (head.count("|") - 1) + "|", *body, ""])
 
 
-def tables(results: dict[str, Any], directions: Sequence[str]) -> str:
-    """The trials, gait and tracking tables, of the sets that `results` has in every direction."""
-    keys = {name: [f"{name}, {direction}" for direction in directions] for name in SETS}
-    whole = {name: [results[key] for key in row] for name, row in keys.items() if set(row) <= set(results)}
-    counts = ((name, *(f"{way['completed']} of {way['trials']}" for way in ways)) for name, ways in whole.items())
+def _counts(way: dict[str, Any] | None) -> str:
+    return "" if way is None else f"{way['completed']} ({way['safe']}) of {way['trials']}"
+
+
+def tables(results: Any, directions: Sequence[str]) -> str:
+    """The trials, gait and tracking tables. A cell is empty where `results` lacks a set's direction."""
+    rows = {name: [results.get(f"{name}, {direction}") for direction in directions] for name in SETS}
     heads = [direction.capitalize() for direction in directions]
-    parts = [_table(("Trials", *heads), *counts)]
-    for name, ways in whole.items():
-        if "gait" in ways[0]:
+    counts = ((name, *map(_counts, ways)) for name, ways in rows.items() if any(ways))
+    parts = [_table(("Completed (safe)", *heads), *counts)]
+    for name, ways in rows.items():
+        if all(way and "gait" in way for way in ways):
             measures = ((f"`{key}`", *(way["gait"][key] for way in ways)) for key in ways[0]["gait"])
             parts.append(_table((f"Gait on {name}", *heads), *measures))
     if TRACKING in results:

@@ -12,9 +12,13 @@ import numpy as np
 from rpl_sim2sim import Conditions, Policy, Session
 from rpl_sim2sim.course import Course, Flat, Section, Slope, Stairs, Stones
 from rpl_sim2sim.sim import Plan, score
+from rpl_sim2sim.sim.conditions import CARTON_M
 
 UNSEEN_COURSES = 20
+FIRST_SEED = 1000
+"""Nothing is tuned on the seeds from here on."""
 LOADED = Conditions(payload_kg=2.0)
+WITH_CARTON = Conditions(payload_kg=4.0, carry_m=CARTON_M)
 
 
 @dataclass(frozen=True)
@@ -59,8 +63,13 @@ _STAIRS = narrow_course([Stairs(6, 0.18, 0.26), Stairs(6, -0.18, 0.26)])
 
 SETS = {
     "`paper`, 2 kg": [Run("paper", Plan(trials=40))],
-    "`paper`, 5 kg": [Run("paper", Plan(trials=40), Conditions(payload_kg=5.0))],
-    "`paper`, unloaded": [Run("paper", Plan(trials=40), Conditions())],
+    "`stairs`, 4 kg carton": [Run("stairs", Plan(trials=40), WITH_CARTON)],
+    "`gentle`, 4 kg carton": [Run("gentle", Plan(trials=40), WITH_CARTON)],
+    "`gentle --patch 0.05`": [Run("gentle", Plan(trials=40), replace(LOADED, patch_share=0.05))],
+    "`gentle --dark back`": [Run("gentle", Plan(trials=40), replace(LOADED, dark="back"))],
+    "`paper`, 5 kg": [Run("paper", Plan(trials=10), Conditions(payload_kg=5.0))],
+    "`paper`, unloaded": [Run("paper", Plan(trials=10), Conditions())],
+    "`paper --sensors ideal`": [Run("paper", Plan(trials=10), replace(LOADED, sensors="ideal"))],
     "Random narrow courses": [random_run(seed) for seed in range(UNSEEN_COURSES)],
     **{
         f"{name} at {speed} m/s": [Run(course, Plan(speed_m_s=speed, trials=10))]
@@ -68,27 +77,30 @@ SETS = {
         for speed in (0.4, 0.9)
     },
     "Stopping on stairs for 3 s": [Run(_STAIRS, Plan(stop_s=3.0, trials=10))],
-    "`gentle`": [Run("gentle", Plan(trials=20, gait=True))],
+    "`gentle`": [Run("gentle", Plan(trials=10, gait=True))],
     "`gentle --blind`": _gentle(blind=True),
     "`gentle --friction 0.5`": _gentle(friction=0.5),
     "`gentle --action-delay 0.02`": _gentle(action_delay_s=0.02),
     "`gentle --motor-strength 0.9`": _gentle(motor_strength=0.9),
-    "`gentle --camera-error 2`": _gentle(camera_error_deg=2.0),
+    "`gentle --camera-error 4`": _gentle(camera_error_deg=4.0),
+    "`gentle --camera-error -4`": _gentle(camera_error_deg=-4.0),
     "`gentle --depth-delay 0.1`": _gentle(depth_delay_s=0.1),
-    "`gentle --depth-delay -0.1`": _gentle(depth_delay_s=-0.1),
     "`gentle --push 0.3`": _gentle(push_m_s=0.3),
 }
 
 
 def score_set(policy: Path, runs: Sequence[Run], direction: str, most_trials: int) -> dict[str, Any]:
     """Make a set's runs in one direction, and add up their results."""
-    total: dict[str, Any] = {"trials": 0, "completed": 0, "failures": []}
+    total: dict[str, Any] = {"trials": 0, "completed": 0, "safe": 0, "failures": [], "unsafe": []}
     for run in runs[:most_trials]:
-        plan = replace(run.plan, direction=direction, trials=min(run.plan.trials, most_trials))
+        plan = replace(
+            run.plan, direction=direction, trials=min(run.plan.trials, most_trials), seed=FIRST_SEED + run.plan.seed
+        )
         result = score(partial(Session, Policy(policy, run.depth_delay_s), run.course, run.conditions), plan)
-        total["trials"] += result["trials"]
-        total["completed"] += result["completed"]
-        total["failures"] += [{"seed": plan.seed, **failure} for failure in result["failures"]]
+        for count in ("trials", "completed", "safe"):
+            total[count] += result[count]
+        for listed in ("failures", "unsafe"):
+            total[listed] += [{"seed": plan.seed, **trial} for trial in result[listed]]
         if plan.gait:
             total["gait"] = result["gait"]
     return total

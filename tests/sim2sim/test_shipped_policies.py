@@ -17,12 +17,16 @@ def test_the_omni_student_crosses_it_in_each_direction(score, short_course, dire
     assert result["completed"] == 1
 
 
+def test_the_head_student_crosses_it_forwards(score, short_course):
+    assert score("--course", short_course, "--policy", "head", "--payload", 2)["completed"] == 1
+
+
 @pytest.mark.parametrize("direction", ["left", "right"])
 def test_sideways_on_flat_ground(score, flat, direction):
     assert score("--course", flat(2, 1), "--direction", direction, "--speed", 0.4)["completed"] == 1
 
 
-@pytest.mark.parametrize("name", [name for name, path in POLICIES.items() if path.exists()])
+@pytest.mark.parametrize("name", POLICIES)
 def test_a_shipped_student_stays_where_it_stands(name):
     # A shuffle can take 10 s to build up.
     feet_m = Subject(POLICIES[name]).follow(16.0)["feet_m"]
