@@ -2,6 +2,7 @@ import re
 import shlex
 from pathlib import Path
 
+import numpy as np
 import pytest
 from matplotlib.image import imread
 
@@ -10,6 +11,7 @@ from rpl_sim2sim.policy.recording import load_recording
 from rpl_sim2sim.sim import Conditions
 
 ROOT = Path(__file__).parents[3]
+RELEASED_POLICY = ROOT / "tests" / "sim2sim" / "released" / "policy.onnx"
 
 
 @pytest.mark.parametrize(
@@ -23,7 +25,7 @@ ROOT = Path(__file__).parents[3]
         (("score", "--policy", "missing.onnx"), "no such policy file"),
         (("score", "--payload", "-1"), "--payload"),
         (("score", "--push", "nan"), "--push"),
-        (("score", "--depth-delay", "0.05"), "in steps of 0.1 s"),
+        (("score", "--policy", RELEASED_POLICY, "--depth-delay", "0.05"), "in steps of 0.1 s"),
         (("score", "--depth-delay", "nan"), "depth delay"),
         (("score", "--trials", "0"), "--trials"),
         (("score", "--jobs", "0"), "--jobs"),
@@ -83,7 +85,7 @@ def test_a_run_is_recorded_and_plotted_and_never_overwritten(cli, flat, tmp_path
     # As a crash would leave it.
     (tmp_path / "walk.rec").write_bytes(recorded[:-100])
     steps = load_recording(tmp_path / "walk.rec")[1]
-    assert steps["velocity_command"][-1, 0] == pytest.approx(0.7) and steps["depth"][-1].std() > 0.05
+    assert steps["velocity_command"][-1, 0] == pytest.approx(0.7) and np.nanstd(steps["depth"][-1]) > 0.05
     assert steps["time_s"][100] == pytest.approx(2.0)
     for command, file in (("plot", "walk.rec"), ("course", "flat.toml")):
         assert cli(command, file).returncode == 0
