@@ -23,9 +23,11 @@ HINT_HEAD = "hint_head"
 def read(path: Path, kind: str | None = None) -> dict[str, Any]:
     """The content of a checkpoint in today's layout, or of a teacher. `format_version` stays the file's own."""
     content = files.read(path, kind)
-    if content["kind"] != files.TEACHER and content["format_version"] == 1:
+    if content["kind"] == files.TEACHER:
+        return content
+    if content["format_version"] == 1:
         return migration.from_version_1(content)
-    return content
+    return migration.with_default_settings(content)
 
 
 def new_student(description: PolicyDescription, shape: RecurrentShape | StudentShape) -> Student:

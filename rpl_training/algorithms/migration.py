@@ -1,4 +1,4 @@
-"""Brings checkpoints of format version 1 to version 2. The files themselves stay as they are."""
+"""Brings earlier checkpoints to today's layout. The files themselves stay as they are."""
 
 from __future__ import annotations
 
@@ -47,6 +47,19 @@ def from_version_1(content: dict[str, Any]) -> dict[str, Any]:
     counters = content["counters"]
     counters["steps"] = counters["iterations"] * steps_per_iteration
     counters["inherited_steps"] = counters.pop("inherited_iterations") * steps_per_iteration
+    return with_default_settings(content)
+
+
+def with_default_settings(content: dict[str, Any]) -> dict[str, Any]:
+    """Fill in, in place, the settings that a checkpoint does not have. Their defaults are what it was trained with."""
+    record = content["experiment_config"]
+    locomotion = record["command"]["setup_terms"]["locomotion"]
+    locomotion["params"] = {**tree.plain(LocomotionConfig()), **locomotion["params"]}
+    if content["kind"] == files.STUDENT_CHECKPOINT:
+        record["algo"]["config"] = {**tree.plain(DaggerConfig()), **record["algo"]["config"]}
+        rig = record["observation"]["groups"]["sensors"]["terms"]["depth"]["params"]
+        rig["cameras"] = {name: tree.plain(CameraMount(**mount)) for name, mount in rig["cameras"].items()}
+        rig["format"] = {**tree.plain(DepthFormat()), **rig.get("format", {})}
     return content
 
 
@@ -65,8 +78,6 @@ def _migrate_budget(learner: dict[str, Any]) -> None:
 
 def _migrate_task(record: dict[str, Any]) -> None:
     """Version 1 left out the params that had their default."""
-    locomotion = record["command"]["setup_terms"]["locomotion"]
-    locomotion["params"] = {**tree.plain(LocomotionConfig()), **locomotion["params"]}
     if centre_of_mass := record["randomization"]["setup_terms"].get("torso_centre_of_mass"):
         centre_of_mass["params"].setdefault("forward_share", 1.0)
     for group in record["observation"]["groups"].values():
@@ -101,7 +112,6 @@ def _migrate_student(content: dict[str, Any]) -> int:
     content["student_shape"]["gate_by_yaw_alone"] = _gate_would_change(description, content["student_shape"])
     learner = record["algo"]["config"]
     learner["network"] = {**learner.pop("student"), **content["student_shape"]}
-    record["algo"]["config"] = {**tree.plain(DaggerConfig()), **learner}
     if record["training"]["project"] == _PARITY_PROJECT:
         # It logged another preset's rewards, and learnt from none.
         del record["reward"]
@@ -109,8 +119,6 @@ def _migrate_student(content: dict[str, Any]) -> int:
     sensor = record["observation"]["groups"]["sensors"]["terms"]["depth"]
     sensor["func"] = "rpl_training.terms.depth_sensor:DepthSensor"
     rig = sensor["params"]
-    rig["cameras"] = {name: tree.plain(CameraMount(**mount)) for name, mount in rig["cameras"].items()}
-    rig["format"] = {**tree.plain(DepthFormat()), **rig.get("format", {})}
     faults = rig["faults"] = {**tree.plain(SensorFaults()), **rig.get("faults", {})}
     if "side_masks" in faults:
         columns = description.depth.camera_size[1]
