@@ -49,6 +49,8 @@ def test_an_install_demos_without_torch_and_trains_with_the_extra(tmp_path, monk
     call(*pip, "install", "--no-compile", f"rpl[train] @ git+file://localhost{tmp_path / 'clone'}")
     # So what was shown of either install holds for the other.
     assert installed_files(packages) == from_wheel
-    output = call(tools / "rpl-train", "student", "--envs", 8, "--iterations", 1, "--terrain.tiles-per-cell", 1)
+    output = call(
+        tools / "rpl-train", "student", "--config", "clone/tests/training/released/tiny.yaml", "--iterations", 1
+    )
     assert f"Teacher for stones: {packages}" in output and (tmp_path / "runs/default/student/student.onnx").exists()
     assert (packages / "rpl_training" / "scripts" / "train_expert.sh").exists()

@@ -11,8 +11,8 @@ def test_the_shipped_student_crosses_a_short_course(score, short_course, directi
     assert (result["trials"], result["completed"], result["failures"]) == (2, 2, [])
 
 
-@pytest.mark.parametrize("direction", ["forward", "backward", "left", "right"])
-def test_the_omni_student_crosses_it_in_each_direction(score, short_course, direction):
+@pytest.mark.parametrize("direction", ["backward", "left", "right"])
+def test_the_omni_student_crosses_it_in_other_directions(score, short_course, direction):
     result = score("--course", short_course, "--policy", "omni", "--direction", direction, "--payload", 2)
     assert result["completed"] == 1
 

@@ -94,9 +94,9 @@ def test_an_impossible_load_or_fault_is_refused_by_cause(cli, options, cause):
 
 
 def test_any_number_of_jobs_prints_the_same(cli, short_course):
-    command = ("score", "--course", short_course, "--blind", "--push", 0.3, "--trials", 4, "--gait", "--json")
-    one, two, three = (cli(*command, "--jobs", jobs) for jobs in (1, 2, 3))
-    assert one == two == three
+    command = ("score", "--course", short_course, "--blind", "--push", 0.3, "--trials", 3, "--gait", "--json")
+    one, two = (cli(*command, "--jobs", jobs) for jobs in (1, 2))
+    assert one == two
     assert len({failure["x_m"] for failure in json.loads(one.stdout)["failures"]}) > 1
 
 

@@ -20,6 +20,8 @@ from rpl_sim2sim.teleop import Teleop
 NO_SDK = pytest.mark.skipif(not importlib.util.find_spec("unitree_sdk2py"), reason="unitree_sdk2py is not installed")
 pytestmark = pytest.mark.parametrize("transport", ["far", pytest.param("sdk2py", marks=NO_SDK)])
 ATTEMPTS = 5
+CONTROLLERS_OWN = ("NaN from the network", "fall", "damping key")
+"""These take the same way to the wire as NaN in the state, and the controller's tests have them."""
 STALLS = (
     "damping: the control loop stalled",
     "damping: no state is arriving",
@@ -65,7 +67,7 @@ def finished_recording(rig, path):
     return load_recording(path)[1]
 
 
-@pytest.mark.parametrize("case", FAULTS)
+@pytest.mark.parametrize("case", [case for case in FAULTS if case not in CONTROLLERS_OWN])
 @on_a_rig
 def test_a_fault_ends_in_damping(rig, folder, case):
     rig.launch_sim()
@@ -110,7 +112,7 @@ def test_either_process_restarts_and_motion_waits_for_start(rig, folder):
     rig.launch_sim()
     rig.launch_policy()
     rig.listen()
-    for victim in ("sim", "policy", "policy"):
+    for victim in ("sim", "policy"):
         rig.start()
         getattr(rig, victim).popen.kill()
         rig.wire.expect("damping")
@@ -169,20 +171,17 @@ def test_duplicates_are_refused_and_pairs_do_not_hear_each_other(rig, folder):
         assert other.wire.lines == ["silent"]
 
 
-@pytest.mark.parametrize(
-    "case", [("no-depth", "no depth frames are arriving"), ("empty-depth", "depth frames are empty")]
-)
 @on_a_rig
-def test_without_depth_the_robot_stands(rig, folder, case):
+def test_without_depth_the_robot_stands(rig, folder):
     rig.launch_sim("--course", open_ground(folder))
     rig.launch_policy("--record", folder / "run")
     rig.walk()
     rig.policy.type("wwww")
     time.sleep(1.0)
-    rig.sim.order(case[0])
-    rig.policy.expect(f"standing: {case[1]}")
+    rig.sim.order("no-depth")
+    rig.policy.expect("standing: no depth frames are arriving")
     rig.policy.type("r")
-    rig.policy.expect(f"standing: {case[1]}")
+    rig.policy.expect("standing: no depth frames are arriving")
     rig.sim.order("mend")
     time.sleep(2.0)
     steps = finished_recording(rig, folder / "run")

@@ -24,7 +24,7 @@ def test_advantages_by_hand():
 
 def test_each_actor_learns_from_its_own_reward(tmp_path):
     """The lower body is paid for raising its first action, and the upper body for lowering its first."""
-    trainer = trainer_for(experiments.fast_base, tmp_path, 1)
+    trainer = trainer_for(experiments.fast_base, tmp_path, 1, rollout_steps=12, minibatches=2)
     env = trainer.env
     env._replay_step = lambda: env.rew_buf.copy_(0.01 * env.actions[:, [0, 15]] * torch.tensor([1.0, -1.0]))
     env.reset_buf.fill_(True)

@@ -63,7 +63,8 @@ def test_a_teacher_is_fetched_from_wandb(teacher_file, tmp_path, monkeypatch):
 
 
 def test_the_shipped_teachers_cross_middling_terrain():
-    env = make_env(small(num_envs=16, levels=3, reward=NO_REWARDS, **FULL_SIZE))
+    unpaused = with_params(experiments.fast_base, "command", "locomotion", crossing_pause_chance=0.0)
+    env = make_env(small(unpaused, num_envs=16, levels=3, reward=NO_REWARDS, **FULL_SIZE))
     env.terrain.assign_kinds(dict.fromkeys(OBSTACLE_KINDS, 1.0))
     assert crossings_by_shipped_teachers(env) >= 15
 

@@ -23,7 +23,7 @@ def begin(preset, folder):
         lower, upper = (replace(actor, hidden_sizes=(16,)) for actor in (learner.lower, learner.upper))
         settings = {"rollout_steps": 6, "lower": lower, "upper": upper}
     else:
-        settings = {"rollout_frames": 1, "network": replace(learner.network, layers=1, hidden_sizes=(16,))}
+        settings = {"rollout_frames": 1}
     config = with_learner(small(preset, tiles_per_cell=1), num_learning_iterations=4, minibatches=2, **settings)
     trainer = build_trainer(config, "cpu", folder)
     if ranks.rank() == 1:

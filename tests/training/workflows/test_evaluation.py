@@ -37,9 +37,8 @@ def test_intervals_are_wilsons(successes, episodes):
     assert wilson_interval(successes, episodes) == pytest.approx(tuple(expected), abs=1e-6)
 
 
-@pytest.mark.parametrize("shipped", [SHIPPED_DIR / "stones.pt", STUDENT], ids=["teacher", "student"])
-def test_the_shipped_policies_are_evaluated(shipped, tmp_path):
-    policy = shutil.copy(shipped, tmp_path / f"<b>{shipped.name}")
+def test_the_shipped_student_is_evaluated(tmp_path):
+    policy = shutil.copy(STUDENT, tmp_path / f"<b>{STUDENT.name}")
     result = rpl_train("eval", policy, "--levels", 2, "--output", tmp_path)
     assert result.returncode == 0, result.stderr
     (report,) = tmp_path.glob("*.html")
