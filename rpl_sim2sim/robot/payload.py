@@ -7,6 +7,8 @@ import mujoco
 PAYLOAD_BODIES = ("left_payload", "right_payload")
 PAYLOAD_SITES = ("left_palm", "right_palm")
 EMPTY_MASS_KG = 1e-3
+TORSO_FRONT_M = 0.15
+"""A carried box stays this far ahead of the torso's origin, which clears the chest and a camera on it."""
 
 
 def add_payload_bodies(spec: mujoco.MjSpec, mass_per_hand_kg: float = 0.0) -> None:

@@ -7,13 +7,11 @@ from typing import Sequence
 import mujoco
 import numpy as np
 
-from rpl_sim2sim.robot.payload import PAYLOAD_SITES
+from rpl_sim2sim.robot.payload import PAYLOAD_SITES, TORSO_FRONT_M
 
 BOX_BODY = "carried_box"
 BOX_RGBA = (0.85, 0.33, 0.18, 1.0)
 TORSO_BODY = "torso_link"
-TORSO_FRONT_M = 0.15
-"""A box stays this far ahead of the torso's origin, which clears the chest and a camera on it."""
 OUT_OF_SIGHT_M = (0.0, 0.0, -1e4)
 HEAD_MESH = "head_link"
 HEAD_GROUP = 2

@@ -6,12 +6,13 @@ the sensor's faults and resizes the column, so the full-size image is never writ
 
 import warp as wp
 
+from rpl_training.config.checks import ROWS_PER_INPUT_ROW
 from rpl_training.terrain.kernels import Scene, body_pose, ray_span
 
 wp.set_module_options({"enable_backward": False, "fast_math": True})
 
 # Image rows per row of the resized image. These form a band, and a band reaches five rows of the resized image.
-BAND_ROWS = wp.constant(5)
+BAND_ROWS = wp.constant(ROWS_PER_INPUT_ROW)
 # The robot's depth is kept in whole units, because only integers have a fast atomic minimum.
 UNITS_PER_M = wp.constant(1.0e5)
 LENS_M = wp.constant(0.005)

@@ -6,6 +6,7 @@ import numpy as np
 import torch
 from holosoma.managers.command.base import CommandTermBase
 
+from rpl_sim2sim.robot.payload import TORSO_FRONT_M
 from rpl_training.config.commands import LoadConfig
 from rpl_training.config.tree import parse
 from rpl_training.ops.tensors import assign_where, chance, rotate, rotate_inverse, uniform, yaw_of
@@ -15,8 +16,6 @@ HOLDING_RANGES_RAD = np.array(
 )
 """Of a left arm that holds a box: shoulder pitch, roll and yaw, elbow, and wrist roll, pitch and yaw."""
 HOLDING_POSES = 128
-CHEST_M = 0.15
-"""A box comes no nearer than this, ahead of the torso's origin."""
 
 
 class CarriedLoad(CommandTermBase):
@@ -82,7 +81,9 @@ class CarriedLoad(CommandTermBase):
 
         half_length_m, overhang_m, half_height_m, ahead_m, above_m = self._box_m.unbind(1)
         x_m, y_m, z_m = rotate_inverse(torso_wxyz, palms_m.mean(dim=1) - torso_m).unbind(1)
-        in_torso_m = torch.stack([torch.maximum(x_m + ahead_m, CHEST_M + half_length_m), y_m, z_m + above_m], dim=1)
+        in_torso_m = torch.stack(
+            [torch.maximum(x_m + ahead_m, TORSO_FRONT_M + half_length_m), y_m, z_m + above_m], dim=1
+        )
         box_pose = torch.cat([torso_m + rotate(torso_wxyz, in_torso_m), torso_wxyz.roll(-1, dims=1)], dim=1)
         half_width_m = ((palms_m[:, 0] - palms_m[:, 1]).norm(dim=1) / 2 + overhang_m).clamp(min=0)
         assign_where(pose[:, 0], self.has_box, box_pose)

@@ -11,6 +11,7 @@ import warp as wp
 
 from rpl_sim2sim.policy.depth import BLANK_SHARE, OLDEST_IMAGE_S, POOLED_CHANNELS
 from rpl_sim2sim.policy.sight import STAND_SHARE, Ways, direction_of
+from rpl_sim2sim.policy.vision import OLDEST_IMAGE_PERIODS
 from rpl_training.depth.stereo import StereoDepth
 from rpl_training.ops.tensors import assign_where, chance, uniform
 from rpl_training.terms.camera_sensor import CameraSensor
@@ -49,7 +50,7 @@ class StereoSensor(CameraSensor):
         self._load = env.command_manager.get_state("load")
 
         self._period_s = self.period_steps * env.dt
-        self._oldest_s = max(OLDEST_IMAGE_S, 3 * self._period_s)
+        self._oldest_s = max(OLDEST_IMAGE_S, OLDEST_IMAGE_PERIODS * self._period_s)
         moments = math.ceil((stereo.latency_s[1] + stereo.longest_lateness_s) / env.dt) + self.period_steps + 1
         self._past_poses = env.buffer("depth.past_poses", moments, *sim.body_position_m.shape[:2], 7, shared=True)
         """[moment, robot, body, 7]: a ring of positions and wxyz quaternions, one for each control step."""
