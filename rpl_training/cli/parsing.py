@@ -56,8 +56,8 @@ def parse(program: str, arguments: Sequence[str]) -> Request | None:
 
     options = _options(f"{program} {name}", command, own)
     source = sources.load(options) if isinstance(options, WithPreset) else sources.Source()
-    if isinstance(options, WithCameras) and (rig := options.rig_name_or_file) is not None:
-        source = source._replace(config=with_rig(source.config, rig), given=source.given | {"rig.cameras"})
+    if isinstance(options, WithCameras) and options.rig_name_or_file is not None:
+        source = source._replace(config=_rigged(source.config, options), given=source.given | {"rig.cameras"})
     shortcuts = {path: value for path, value in options.as_settings().items() if value is not None}
     config = source.config.changed(shortcuts)
     paths = flags.paths_of(config, words_by_flag, option_flags)
@@ -73,6 +73,13 @@ def parse(program: str, arguments: Sequence[str]) -> Request | None:
         for path in (*shortcuts, *changes):
             require(not tree.is_within(_without_stage(path), [section]), f"{path} has no effect, since {reason}")
     return request
+
+
+def _rigged(config: RunConfig, options: WithCameras) -> RunConfig:
+    rigged = with_rig(config, str(options.rig_name_or_file))
+    # The paper's rigs differ only in their cameras' places, and its student clips nearer than a ZED reads.
+    is_papers = options.cameras and not config.student.has_memory
+    return rigged.changed({"rig.format": config.rig.format}) if is_papers else rigged
 
 
 def _switched_off(config: RunConfig, command: type[Options]) -> dict[str, str]:

@@ -47,6 +47,11 @@ def test_a_camera_gets_its_own_roll_and_lens(saved, tmp_path):
     np.testing.assert_allclose(camera.rotation[:, 1], (0, 1, 0), atol=1e-9)
 
 
+def test_a_number_of_cameras_leaves_the_papers_student_its_format():
+    rig = parsing.parse("rpl-train", ["student", "--preset", "parity", "--cameras", "4"]).config.rig
+    assert (len(rig.cameras), rig.format) == (4, PRESETS["parity"].rig.format)
+
+
 def test_a_student_crosses_backwards_only_if_it_can_see_there():
     def crosses_backwards(config, stage):
         return config.for_stage(stage).commands.locomotion.crosses_backwards
