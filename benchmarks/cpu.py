@@ -10,11 +10,11 @@ import sys
 import tempfile
 import time
 from pathlib import Path
-from typing import Any
+from typing import Any, Callable
 
 import numpy as np
 
-from rpl_sim2sim import Policy, RobotState
+from rpl_sim2sim import Command, Policy, RobotState, Session
 from rpl_sim2sim.assets import COURSES_DIR
 from rpl_sim2sim.control import Controller, Mode
 from rpl_sim2sim.inputs import Input
@@ -22,6 +22,9 @@ from rpl_sim2sim.robot import Button, Remote
 
 SIM2SIM = "rpl_sim2sim"
 TRAIN = "rpl_training.cli"
+WALKING = Command(velocity=(0.5, 0.0, 0.0))
+WALK_STEPS = 250
+REPLAYS = 20
 TRIALS = 6
 """An even number, so that two jobs share them equally."""
 
@@ -45,29 +48,41 @@ def repeated_course(name: str, times: int) -> str:
     return head + sections * times + tail
 
 
-def policy_step_ms(name: str) -> np.ndarray:
-    """The duration of each of many whole steps of the controller. Every fifth gets and prepares a depth frame."""
+def step_times_ms(name: str) -> dict[str, float]:
+    """How long a step of the `Policy` and of the whole controller takes, on the readings of a walk that is replayed."""
+    with Session(name, "gentle") as session:
+        session.reset()
+        walk = [session.step(WALKING) for _ in range(WALK_STEPS)]
     policy = Policy(name)
-    angles_rad = policy.default_pose.target_rad
-    state = RobotState(np.array([1.0, 0, 0, 0]), np.zeros(3), angles_rad, np.zeros_like(angles_rad))
-    depth_m = np.random.default_rng(0).uniform(0, 2.5, policy.description.depth_shape).astype(np.float32)
+    period = policy.description.depth.period_steps
+    readings = [(seen.state, None if step % period else seen.depth_m) for step, seen in enumerate(walk)]
+
+    def durations_ms(step: Callable[[RobotState, Any], object]) -> np.ndarray:
+        durations_s = []
+        for state, depth_m in readings * REPLAYS:
+            started_s = time.perf_counter()
+            step(state, depth_m)
+            durations_s.append(time.perf_counter() - started_s)
+        return 1e3 * np.array(durations_s)
+
+    policy_ms = durations_ms(lambda state, depth_m: policy.step(state, depth_m, WALKING))
     controller = Controller(policy, say=lambda _: None)
-    controller.step(state, depth_m, Input())
-    while controller.mode is not Mode.RUNNING:
-        controller.step(state, depth_m, Input(Remote(Button.START)))
-    durations_s = []
-    for step in range(5000):
-        new_frame_m = None if step % policy.description.depth.period_steps else depth_m
-        started_s = time.perf_counter()
-        controller.step(state, new_frame_m, Input())
-        durations_s.append(time.perf_counter() - started_s)
-    return 1e3 * np.array(durations_s)
+    for step, (state, depth_m) in enumerate(readings):
+        controller.step(state, depth_m, Input(Remote(Button.START if step == period else Button.NONE)))
+    controller_ms = durations_ms(lambda state, depth_m: controller.step(state, depth_m, Input(command=WALKING)))
+    if controller.mode is not Mode.RUNNING:
+        raise RuntimeError(f"the controller was {controller.mode.value}, so its time says nothing")
+    prefix = "" if name == "fast" else f"{name}_"
+    return {
+        f"{prefix}policy_step_median_ms": float(np.median(policy_ms)),
+        f"{prefix}policy_step_p99_ms": float(np.percentile(policy_ms, 99)),
+        f"{prefix}controller_step_p99_ms": float(np.percentile(controller_ms, 99)),
+    }
 
 
 def measure() -> dict[str, Any]:
     """All the figures, on two cores."""
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
-    step_ms = policy_step_ms("fast")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         (folder / "long.toml").write_text(repeated_course("gentle", 10))
@@ -81,10 +96,8 @@ def measure() -> dict[str, Any]:
             "sim2sim_realtime_factor": realtime_factor("gentle", TRIALS),
             "sim2sim_realtime_factor_two_process": realtime_factor("gentle", TRIALS, "--two-process"),
             "sim2sim_realtime_factor_ten_times_as_long": realtime_factor(folder / "long.toml", trials=1),
-            "policy_step_median_ms": np.median(step_ms),
-            "policy_step_p99_ms": np.percentile(step_ms, 99),
+            **{key: value for policy in ("fast", "head", "omni") for key, value in step_times_ms(policy).items()},
             "omni_realtime_factor": realtime_factor("gentle", TRIALS, "--policy=omni", "--direction=left"),
-            "omni_policy_step_p99_ms": np.percentile(policy_step_ms("omni"), 99),
             "train_help_s": wall_time_s(TRAIN, "--help")[0],
             "sim2sim_help_s": wall_time_s(SIM2SIM, "--help")[0],
             "export_s": wall_time_s(TRAIN, "export", "--run", folder)[0],
