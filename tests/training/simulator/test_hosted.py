@@ -142,7 +142,7 @@ def test_holosomas_isaacgym_adapter_accepts_every_call(python, preset, tmp_path)
     """IsaacGym itself is a stand-in without physics, which checks what it is given."""
     if python is None:
         pytest.skip("RPL_PYTHON38 names no interpreter")
-    options = [*ONE_SMALL_ITERATION, "--algo.config.num-learning-iterations=2", f"--logger.base-dir={tmp_path}"]
+    options = [*ONE_SMALL_ITERATION, f"--logger.base-dir={tmp_path}"]
     command = [python, "-m", "holosoma.train_agent", f"exp:rpl-{preset}", "simulator:isaacgym", *options]
     search_path = [Path(__file__).with_name("stand_ins"), Path(rpl_training.__file__).parents[1]]
     environment = {**os.environ, "PYTHONPATH": os.pathsep.join(map(str, search_path))}
