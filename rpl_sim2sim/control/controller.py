@@ -65,6 +65,7 @@ class Controller:
         self._say = say
         self._arming = arming or Arming()
         self._period_s = policy.description.control_period_s
+        self._longest_gap_steps = round(LONGEST_GAP_S / self._period_s)
         self.reset()
 
     def reset(self) -> None:
@@ -146,7 +147,7 @@ class Controller:
         gap = NO_STATE if state is None else self._sensors.judge(state)
         if not gap and not np.isfinite(controls.remote).all():
             gap = "the remote's message is not valid"
-        too_many = round(LONGEST_GAP_S / self._period_s) + 1
+        too_many = self._longest_gap_steps + 1
         self._missed_steps = min(self._missed_steps + 1, too_many) if gap else max(self._missed_steps - 1, 0)
         return gap
 
@@ -155,7 +156,7 @@ class Controller:
         if is_stop(remote.buttons):
             return "the operator asked for it"
         if state is None:
-            is_lasting = self._missed_steps > round(LONGEST_GAP_S / self._period_s)
+            is_lasting = self._missed_steps > self._longest_gap_steps
             return gap if is_lasting or self.mode is Mode.IDLE else ""
         return "the robot has fallen" if state.gravity_b[2] > FALLEN_GRAVITY_Z else self._sensors.frozen
 

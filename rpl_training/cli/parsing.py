@@ -97,7 +97,11 @@ def _switched_off(config: RunConfig, command: type[Options]) -> dict[str, str]:
     else:
         unread = ("student.recurrent", "rig.stereo", "commands.load")
         reasons.update(dict.fromkeys(unread, "the student is a Transformer"))
-    stages = [stage for stage in config.fresh_stages if command is not (Expert if stage == STUDENT else Student)]
+    stages = config.fresh_stages
+    if command is Student:
+        stages = (STUDENT,)
+    elif command is Expert:
+        stages = tuple(stage for stage in stages if stage != STUDENT)
     are_random = [config.for_stage(stage).curriculum.levels_are_random for stage in stages]
     if all(are_random):
         reasons["curriculum.terrain_levels"] = "curriculum.levels_are_random is True"

@@ -34,7 +34,7 @@ class RecurrentStudent(Student):
         self.register_buffer("channel_gains", torch.tensor([DEPTH_GAIN, 1.0]).view(-1, 1, 1), persistent=False)
         self.register_buffer("frame_steps", torch.arange(float(period)), persistent=False)
 
-        # ONNX Runtime folds ReLU into a convolution, which halves their time on a CPU.
+        # ONNX Runtime folds ReLU into a convolution, whereas ELU is a step of its own.
         self.encoders = CameraEncoders(description, shape.channels, nn.ReLU, "student.recurrent.channels")
         self.see = Linear(shape.channels[-1] * cameras * self.encoders.cells, shape.seen_size)
         self._padding = -(history_size + cameras) % 8

@@ -9,6 +9,7 @@ from typing import Any
 import torch
 import warp as wp
 
+from rpl_sim2sim.policy.caution import CORRECTION_M_S
 from rpl_sim2sim.policy.depth import BLANK_SHARE, OLDEST_IMAGE_S, POOLED_CHANNELS
 from rpl_sim2sim.policy.sight import STAND_SHARE, Ways, direction_of
 from rpl_sim2sim.policy.vision import OLDEST_IMAGE_PERIODS
@@ -25,7 +26,6 @@ BOX_LIFT_M = 0.025
 """For each frame in which the way is hidden."""
 MOST_HIDDEN_FRAMES = 4
 """After this many in a row, all obstructions are taken away."""
-SLOWEST_CROSSING_M_S = 0.1
 
 
 class StereoSensor(CameraSensor):
@@ -139,7 +139,7 @@ class StereoSensor(CameraSensor):
         direction = direction_of(torch.atan2(leftward_m_s, forward_m_s)).long()
         cells = self._ways.cell[direction][:, :, None].expand(-1, -1, POOLED_CHANNELS, -1)
         hidden_share = self._ways.hidden_share(direction, self._images.flatten(3).gather(3, cells))
-        is_crossing = (torch.hypot(forward_m_s, leftward_m_s) > SLOWEST_CROSSING_M_S) & ~self.env.terrain.is_open_ground
+        is_crossing = (torch.hypot(forward_m_s, leftward_m_s) > CORRECTION_M_S) & ~self.env.terrain.is_open_ground
         self._hidden_share.lerp_(hidden_share, SMOOTHING)
         # As in deployment, one hidden frame is enough to keep a walk from starting.
         assign_where(self._hidden_share, ~is_crossing, STAND_SHARE)
