@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import json
 from dataclasses import asdict, dataclass, replace
-from typing import Any, Dict, Tuple
+from typing import Any, Dict, Optional, Tuple
 
 from rpl_sim2sim.errors import InputError
 from rpl_sim2sim.policy.depth import POOLED_CHANNELS, Camera, DepthFormat
+from rpl_sim2sim.policy.obstruction import OUTPUT_SHAPE, Envelope
 
 FORMAT_VERSION = 2
 READABLE_VERSIONS = (1, 2)
@@ -60,6 +61,8 @@ class PolicyDescription:
     """How many values the network hands from one step to the next. Without memory, it reads delayed frames."""
     mount_turn_deg: Tuple[float, float, float] = (2.5, 2.5, 2.5)
     """How far a camera's roll, pitch and yaw were off in training, and so may be on the robot."""
+    envelope: Optional[Envelope] = None
+    """With one, the network also says where the ground is beyond it, and the robot refuses to go there."""
 
     @property
     def input_shapes(self) -> dict[str, tuple[int, ...]]:
@@ -80,8 +83,12 @@ class PolicyDescription:
     @property
     def output_shapes(self) -> dict[str, tuple[int, ...]]:
         """The network's outputs in order, by name."""
-        action: dict[str, tuple[int, ...]] = {"action": (1, len(self.joints))}
-        return {**action, "next_memory": (1, self.memory_size)} if self.memory_size else action
+        shapes: dict[str, tuple[int, ...]] = {"action": (1, len(self.joints))}
+        if self.memory_size:
+            shapes["next_memory"] = (1, self.memory_size)
+        if self.envelope:
+            shapes["obstructions"] = (1, *OUTPUT_SHAPE)
+        return shapes
 
     @property
     def depth_shape(self) -> tuple[int, int, int]:
@@ -115,6 +122,8 @@ class PolicyDescription:
             if version in READABLE_VERSIONS:
                 for key, item_type in (("joints", Joint), ("frame", ObservationTerm), ("cameras", Camera)):
                     fields[key] = tuple(item_type(**item) for item in fields[key])
+                if fields.get("envelope") is not None:
+                    fields["envelope"] = Envelope(**fields["envelope"])
                 return cls(**{**fields, "depth": DepthFormat(**fields["depth"])})
         except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
             raise InputError(f"the policy description is damaged ({type(error).__name__}: {error})") from error
