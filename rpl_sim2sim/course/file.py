@@ -9,7 +9,8 @@ from typing import Any, Collection
 import tomllib
 
 from rpl_sim2sim.assets import COURSES_DIR
-from rpl_sim2sim.course.sections import Course, Flat, Section, Slope, Stairs, Stones
+from rpl_sim2sim.course.course import Course
+from rpl_sim2sim.course.sections import Flat, Section, Slope, Stairs, Stones
 from rpl_sim2sim.errors import InputError
 
 FORMAT_VERSION = 1

@@ -1,4 +1,4 @@
-"""The kinds of section and the course that chains them along x. Training tiles are courses too.
+"""What a section is, and the straight kinds that a robot walks on.
 
 Fields are named as in course files: lengths in metres, measured horizontally, and angles in degrees.
 """
@@ -6,10 +6,9 @@ Fields are named as in course files: lengths in metres, measured horizontally, a
 from __future__ import annotations
 
 import math
-from bisect import bisect_right
 from dataclasses import dataclass
 from functools import cached_property
-from typing import ClassVar, NamedTuple, Union
+from typing import Any, ClassVar, NamedTuple, Protocol, Tuple
 
 import numpy as np
 
@@ -17,7 +16,18 @@ from rpl_sim2sim.course.boxes import Box, block, plate
 
 RAMP_THICKNESS_M = 0.15
 RAMP_END_THICKNESS_M = 0.02
+TREAD_THICKNESS_M = 0.04
 STONE_LANE_GAP_M = 0.05
+FIELD_LANES_PER_SIDE = 3
+
+Labels = Tuple[str, ...]
+FOOTHOLDS = "footholds"
+"""Labels ground where a foot cannot go just anywhere."""
+STAIRS = "stairs"
+LEDGE = "ledge"
+"""Labels a single change of level, of any height."""
+DEAD_END = "dead_end"
+"""Labels what no robot can pass."""
 
 
 class Site(NamedTuple):
@@ -35,16 +45,39 @@ class Site(NamedTuple):
         return block((self.x_m + from_m, self.x_m + to_m), across, (self.base_z_m, self.z_m + height_m))
 
 
-@dataclass(frozen=True)
-class Flat:
-    """Level ground."""
+class Section(Protocol):
+    """A stretch of a course. It is built as if along +x, and the course moves it to where the route has got to.
 
-    kind: ClassVar[str] = "flat"
-    length: float
+    A section may also have `labels`, which name its region, and `barriers(site)`: boxes that are not for walking on.
+    """
+
+    kind: ClassVar[str]
+
+    @property
+    def length(self) -> float:
+        """The horizontal length along the route, in metres."""
+
+    def height_m(self, along_m: np.ndarray) -> np.ndarray:
+        """The walking surface's height over the section's start, at each distance from it."""
+
+    def boxes(self, site: Site) -> list[Box]:
+        """The section's ground when it is built at `site`."""
+
+
+class Level:
+    """The part that all sections share whose route neither climbs nor descends."""
 
     def height_m(self, along_m: np.ndarray) -> np.ndarray:
         """The walking surface's height over the section's start, at each distance from it."""
         return np.zeros_like(along_m)
+
+
+@dataclass(frozen=True)
+class Flat(Level):
+    """Level ground."""
+
+    kind: ClassVar[str] = "flat"
+    length: float
 
     def boxes(self, site: Site) -> list[Box]:
         """The section's boxes when it is built at `site`."""
@@ -86,33 +119,116 @@ class Slope:
 
 
 @dataclass(frozen=True)
+class CrossSlope(Level):
+    """Ground that is tilted about the route. Its left side is the higher if `angle` is positive."""
+
+    kind: ClassVar[str] = "cross_slope"
+    angle: float
+    length: float
+
+    def boxes(self, site: Site) -> list[Box]:
+        """The section's boxes when it is built at `site`."""
+        roll_rad = math.radians(self.angle)
+        half_m = (self.length / 2, site.width_m / 2 / math.cos(roll_rad), RAMP_THICKNESS_M / 2)
+        centre_m = (site.x_m + half_m[0], half_m[2] * math.sin(roll_rad), site.z_m - half_m[2] * math.cos(roll_rad))
+        return [Box(centre_m, half_m, (math.cos(roll_rad / 2), math.sin(roll_rad / 2), 0.0, 0.0))]
+
+
+@dataclass(frozen=True)
 class Stairs:
     """Each step is a riser followed by a tread."""
 
     kind: ClassVar[str] = "stairs"
+    labels: ClassVar[Labels] = (STAIRS,)
     steps: int
     rise: float
     tread: float
+    open_risers: bool = False
+    nosing: float = 0.0
+    """How far each tread juts out over the one below."""
+    uneven: float = 0.0
+    """The most by which a step's rise, and its tread, differ from the stated ones. The whole flight keeps its size."""
+    seed: int = 0
 
     @property
     def length(self) -> float:
         """The horizontal length, in metres."""
         return self.steps * self.tread
 
+    @cached_property
+    def _profile_m(self) -> np.ndarray:
+        """Two rows: where each riser is, and the level before it. The last column is the flight's end."""
+        profile_m = np.outer((self.tread, self.rise), np.arange(self.steps + 1))
+        if self.uneven:
+            profile_m[:, 1:-1] += np.random.default_rng(self.seed).uniform(-0.5, 0.5, (2, self.steps - 1)) * self.uneven
+        return profile_m
+
     def height_m(self, along_m: np.ndarray) -> np.ndarray:
         """The walking surface's height over the section's start, at each distance from it."""
-        return self.rise * np.minimum(np.floor(along_m / self.tread) + 1, self.steps)
+        risers_m, levels_m = self._profile_m
+        edges_m = risers_m[:-1] - math.copysign(self.nosing, self.rise)
+        return levels_m[np.searchsorted(edges_m, along_m, side="right")]
 
     def boxes(self, site: Site) -> list[Box]:
         """The section's boxes when it is built at `site`."""
-        return [site.slab(i * self.tread, (i + 1) * self.tread, (i + 1) * self.rise) for i in range(self.steps)]
+        risers_m, levels_m = self._profile_m.tolist()
+        steps = list(zip(risers_m, risers_m[1:], levels_m[1:]))
+        boxes = [] if self.open_risers else [site.slab(from_m, to_m, level_m) for from_m, to_m, level_m in steps]
+        if not (self.open_risers or self.nosing):
+            return boxes
+
+        def board(from_m: float, to_m: float, level_m: float) -> Box:
+            return site._replace(base_z_m=site.z_m + level_m - TREAD_THICKNESS_M).slab(from_m, to_m, level_m)
+
+        if self.rise > 0:
+            return boxes + [board(from_m - self.nosing, to_m, level_m) for from_m, to_m, level_m in steps]
+        # Going down, the first nosing belongs to the ground before the flight, and the last tread has none.
+        boxes += [board(0.0, self.nosing, 0.0)] if self.nosing else []
+        return boxes + [board(start, min(end + self.nosing, self.length), level) for start, end, level in steps]
 
 
 @dataclass(frozen=True)
-class Stones:
+class Step:
+    """One change of level, which is a drop if `rise` is negative, and then `length` of level ground."""
+
+    kind: ClassVar[str] = "step"
+    labels: ClassVar[Labels] = (LEDGE,)
+    rise: float
+    length: float = 1.0
+
+    def height_m(self, along_m: np.ndarray) -> np.ndarray:
+        """The walking surface's height over the section's start, at each distance from it."""
+        return np.full(np.shape(along_m), self.rise)
+
+    def boxes(self, site: Site) -> list[Box]:
+        """The section's boxes when it is built at `site`."""
+        return [site.slab(0.0, self.length, self.rise)]
+
+
+@dataclass(frozen=True)
+class Platform:
+    """A box across the course: up at its start, and down again at its end."""
+
+    kind: ClassVar[str] = "platform"
+    labels: ClassVar[Labels] = (LEDGE,)
+    height: float
+    length: float
+
+    def height_m(self, along_m: np.ndarray) -> np.ndarray:
+        """The walking surface's height over the section's start, at each distance from it."""
+        return np.where(along_m < self.length, self.height, 0.0)
+
+    def boxes(self, site: Site) -> list[Box]:
+        """The section's boxes when it is built at `site`."""
+        return [site.slab(0.0, self.length, self.height)]
+
+
+@dataclass(frozen=True)
+class Stones(Level):
     """Pairs of square stones, with `gap` from edge to edge before each pair and after the last."""
 
     kind: ClassVar[str] = "stones"
+    labels: ClassVar[Labels] = (FOOTHOLDS,)
     count: int
     size: float
     gap: float
@@ -123,10 +239,6 @@ class Stones:
     def length(self) -> float:
         """The horizontal length, in metres."""
         return self.count * (self.size + self.gap) + self.gap
-
-    def height_m(self, along_m: np.ndarray) -> np.ndarray:
-        """The walking surface's height over the section's start, at each distance from it."""
-        return np.zeros_like(along_m)
 
     def boxes(self, site: Site) -> list[Box]:
         """The section's boxes when it is built at `site`."""
@@ -146,65 +258,64 @@ class Stones:
         return stones
 
 
-Section = Union[Flat, Slope, Stairs, Stones]
+@dataclass(frozen=True)
+class StoneField(Stones):
+    """Stones in as many lanes as the width holds, up to three to each side of the route."""
+
+    kind: ClassVar[str] = "stone_field"
+    side_gap: float = STONE_LANE_GAP_M
+    """From edge to edge between lanes."""
+    scatter: float = 0.0
+    """The most by which a stone is out of its place, along the route and across it."""
+    uneven: float = 0.0
+    """The most by which a stone is higher or lower than the route."""
+    seed: int = 0
+
+    def boxes(self, site: Site) -> list[Box]:
+        """The section's boxes when it is built at `site`."""
+        pitch_m = self.size + self.side_gap
+        lanes = min(max(int(site.width_m / 2 // pitch_m), 1), FIELD_LANES_PER_SIDE)
+        places = [(stone, (lane + 0.5) * pitch_m) for stone in super().boxes(site) for lane in range(lanes)]
+        reach_m = (self.scatter, self.scatter, self.uneven)
+        shifts_m = np.random.default_rng(self.seed).uniform(-1, 1, (len(places), 3)) * reach_m
+        stones = []
+        for (stone, aside_m), (ahead_m, leftward_m, up_m) in zip(places, shifts_m.tolist()):
+            x_m, y_m, z_m = stone.centre_m
+            half_length_m = stone.half_size_m[0]
+            x_m = min(max(x_m + ahead_m, site.x_m + half_length_m), site.x_m + self.length - half_length_m)
+            stones.append(stone._replace(centre_m=(x_m, math.copysign(aside_m, y_m) + leftward_m, z_m + up_m)))
+        return stones
 
 
 @dataclass(frozen=True)
-class Course:
-    """Sections laid end to end from x = 0 and z = 0, centred on y = 0."""
+class Gap(Level):
+    """No ground at all."""
 
-    width: float
-    sections: tuple[Section, ...]
+    kind: ClassVar[str] = "gap"
+    labels: ClassVar[Labels] = (FOOTHOLDS,)
+    length: float
 
-    @cached_property
-    def boundaries_x_m(self) -> list[float]:
-        """Where each section starts, and where the last one ends."""
-        return np.cumsum([0.0] + [section.length for section in self.sections]).tolist()
+    def boxes(self, site: Site) -> list[Box]:
+        """The section's boxes when it is built at `site`."""
+        return []
 
-    @cached_property
-    def boundaries_z_m(self) -> list[float]:
-        """The height at which each section starts, and at which the last one ends."""
-        return np.cumsum([0.0] + [float(s.height_m(np.array(s.length))) for s in self.sections]).tolist()
 
-    def middle_x_m(self, section_index: int) -> float:
-        """Where the middle of a section is."""
-        return self.boundaries_x_m[:-1][section_index] + self.sections[section_index].length / 2
+@dataclass(frozen=True)
+class Beam(Level):
+    """Level ground along the route that is only `breadth` wide."""
 
-    def section_index(self, x_m: float) -> int:
-        """The section at `x_m`; the first and the last count as endless."""
-        return bisect_right(self.boundaries_x_m, x_m, 1, len(self.sections)) - 1
+    kind: ClassVar[str] = "beam"
+    labels: ClassVar[Labels] = (FOOTHOLDS,)
+    length: float
+    breadth: float
 
-    def height_m(self, x_m: np.ndarray) -> np.ndarray:
-        """The height of the walking surface, continued across gaps and past both ends."""
-        height_m = np.zeros_like(x_m)
-        met = slice(self.section_index(np.min(x_m)), self.section_index(np.max(x_m)) + 1)
-        for section, start_m, start_z_m in zip(self.sections[met], self.boundaries_x_m[met], self.boundaries_z_m[met]):
-            along_m = np.clip(x_m - start_m, 0.0, section.length)
-            height_m = np.where(x_m >= start_m, start_z_m + section.height_m(along_m), height_m)
-        return height_m
+    def boxes(self, site: Site) -> list[Box]:
+        """The section's boxes when it is built at `site`."""
+        return [site._replace(width_m=self.breadth).slab(0.0, self.length)]
 
-    def height_at_m(self, x_m: float) -> float:
-        """`height_m` of one point, and much quicker. The fall check asks at every step."""
-        if x_m < 0:
-            return 0.0
-        index = self.section_index(x_m)
-        section = self.sections[index]
-        along_m = min(x_m - self.boundaries_x_m[index], section.length)
-        return self.boundaries_z_m[index] + float(section.height_m(np.array(along_m)))
 
-    def has_stones(self, x_m: np.ndarray, margin_m: float = 0.0) -> np.ndarray:
-        """Whether each point is within `margin_m` of a section of stones."""
-        near = np.zeros_like(x_m, dtype=bool)
-        for section, start_m in zip(self.sections, self.boundaries_x_m):
-            if isinstance(section, Stones):
-                near |= (x_m >= start_m - margin_m) & (x_m <= start_m + section.length + margin_m)
-        return near
-
-    def boxes(self, base_z_m: float) -> list[Box]:
-        """The boxes of all sections. Those that stand on something reach down to `base_z_m`."""
-        boxes = []
-        for index, (section, x_m, z_m) in enumerate(zip(self.sections, self.boundaries_x_m, self.boundaries_z_m)):
-            neighbours = self.sections[max(index - 1, 0) : index + 2]
-            between_flats = all(isinstance(other, Flat) for other in neighbours[::2])
-            boxes += section.boxes(Site(x_m, z_m, self.width, base_z_m, between_flats))
-        return boxes
+def __getattr__(name: str) -> Any:
+    """`Course` for the modules that still import it from here."""
+    if name != "Course":
+        raise AttributeError(name)
+    return __import__("rpl_sim2sim.course.course", fromlist=[name]).Course

@@ -1,4 +1,4 @@
-"""The steering law that holds a lane's centre line. Training and the autopilot share it, on tensors and on arrays."""
+"""The steering law that follows a route. Training and the autopilot share it, on tensors and on arrays."""
 
 from __future__ import annotations
 
@@ -9,8 +9,10 @@ CENTRING_GAIN_PER_S = 1.0
 MAX_CENTRING_SPEED_M_S = 0.3
 HEADING_GAIN_PER_S = 1.5
 MAX_YAW_RATE_RAD_S = 1.0
+BEND_YAW_RATE_RAD_S = 0.6
+"""A bend is taken so slowly that it needs no more than this, which leaves some yaw rate for corrections."""
 FACING_RAD = {"forward": 0.0, "backward": math.pi, "left": -math.pi / 2, "right": math.pi / 2}
-"""Where the robot faces while it travels along +x in each direction of its own."""
+"""Where the robot faces, from the route's heading, while it travels in each direction of its own."""
 
 
 def wrap_angle(angle_rad: Any) -> Any:
@@ -24,6 +26,16 @@ def turn_towards(heading_error_rad: Any, gain_per_s: float = HEADING_GAIN_PER_S)
 
 
 def follow_lane(speed_m_s: Any, offset_m: Any, facing_cos: Any, facing_sin: Any) -> tuple[Any, Any]:
-    """Forward and leftward velocity that move a robot along +x and back to y = 0, whichever way it is to face."""
+    """Forward and leftward velocity that move a robot along the route and back to it, whichever way it is to face."""
     across_m_s = (-CENTRING_GAIN_PER_S * offset_m).clip(-MAX_CENTRING_SPEED_M_S, MAX_CENTRING_SPEED_M_S)
     return facing_cos * speed_m_s + facing_sin * across_m_s, facing_cos * across_m_s - facing_sin * speed_m_s
+
+
+def slow_for_bend(speed_m_s: Any, curvature_per_m: Any) -> Any:
+    """The speed at which to take a bend. On a straight, whose curvature is 0, it is `speed_m_s`."""
+    return speed_m_s / (abs(speed_m_s * curvature_per_m) / BEND_YAW_RATE_RAD_S).clip(1.0, None)
+
+
+def turn_with_bend(yaw_rate_rad_s: Any, speed_m_s: Any, curvature_per_m: Any) -> Any:
+    """The yaw rate of `turn_towards`, plus that at which the route itself turns at this speed."""
+    return (yaw_rate_rad_s + speed_m_s * curvature_per_m).clip(-MAX_YAW_RATE_RAD_S, MAX_YAW_RATE_RAD_S)

@@ -1,0 +1,110 @@
+"""The line that a robot is to follow through a world. A place on it is its progress: metres from the start, in plan."""
+
+from __future__ import annotations
+
+import math
+from bisect import bisect_right
+from typing import Callable, NamedTuple, Sequence
+
+import numpy as np
+
+from rpl_sim2sim.course.boxes import Pose
+
+ARC_STEP_RAD = math.radians(5.0)
+"""An arc is kept as chords that each turn by this much at most."""
+LOOK_AHEAD_M = 0.3
+"""Curvature is a mean over this distance, because a robot takes a step or so to begin a turn."""
+SEARCH_M = 0.5
+"""How far along the route `locate` looks for a nearer point, from the best so far."""
+
+
+class Place(NamedTuple):
+    """Where something is, as the route sees it."""
+
+    progress_m: float
+    offset_m: float
+    """To the left of the route."""
+    heading_rad: float
+    """The route's own heading there. It is not wrapped, so two left half turns make 2 pi."""
+
+
+class Route:
+    """Straight lines and arcs on the walking surface, continued straight and level past both ends."""
+
+    def __init__(
+        self, progress_m: Sequence[float], poses: Sequence[Pose], height_m: Callable[[np.ndarray], np.ndarray]
+    ) -> None:
+        """The route has `poses` at `progress_m`, which rises from 0. `height_m` gives the surface's z by progress."""
+        self.length_m = float(progress_m[-1])
+        self.height_m = height_m
+        self._progress_m = list(progress_m)
+        self._poses = list(poses)
+        self._table = np.array([progress_m, *zip(*poses)])
+
+    def sample(self, progress_m: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The points [n, 3] on the walking surface, and the headings [n], at each progress."""
+        progress_m = np.asarray(progress_m, dtype=float)
+        x_m, y_m, heading_rad = (np.interp(progress_m, self._table[0], row) for row in self._table[1:])
+        beyond_m = progress_m - np.clip(progress_m, 0.0, self.length_m)
+        x_m = x_m + beyond_m * np.cos(heading_rad)
+        y_m = y_m + beyond_m * np.sin(heading_rad)
+        return np.stack([x_m, y_m, self.height_m(progress_m)], axis=-1), heading_rad
+
+    def heading_rad(self, progress_m: np.ndarray) -> np.ndarray:
+        """The route's heading at each progress."""
+        return np.interp(progress_m, self._table[0], self._table[3])
+
+    def curvature_per_m(self, progress_m: np.ndarray) -> np.ndarray:
+        """How sharply the route turns left just ahead of each progress, in radians per metre."""
+        return (self.heading_rad(progress_m + LOOK_AHEAD_M) - self.heading_rad(progress_m)) / LOOK_AHEAD_M
+
+    def locate(self, position_m: Sequence[float] | np.ndarray, near_progress_m: float) -> Place:
+        """The place of the route's nearest point that can be reached from `near_progress_m` by coming ever nearer.
+
+        So a robot on one flight of a staircase is never taken to be on the flight beside it, or above it.
+        """
+        x_m, y_m = float(position_m[0]), float(position_m[1])
+        distance_m, place = self._project(x_m, y_m, self._piece(near_progress_m))
+        while True:
+            pieces = range(self._piece(place.progress_m - SEARCH_M), self._piece(place.progress_m + SEARCH_M) + 1)
+            nearest_m, nearest = min(self._project(x_m, y_m, piece) for piece in pieces)
+            if not nearest_m < distance_m:
+                return place
+            distance_m, place = nearest_m, nearest
+
+    def _piece(self, progress_m: float) -> int:
+        """The index of the pose that comes last before `progress_m`, or -1 before the start."""
+        return bisect_right(self._progress_m, progress_m) - 1
+
+    def _project(self, x_m: float, y_m: float, piece: int) -> tuple[float, Place]:
+        """The distance to one piece of the route, and the place of its nearest point."""
+        start = self._poses[max(piece, 0)]
+        start_m = self._progress_m[max(piece, 0)]
+        if piece < 0:
+            low_m, high_m, turn_rad = -math.inf, 0.0, 0.0
+        elif piece == len(self._poses) - 1:
+            low_m, high_m, turn_rad = 0.0, math.inf, 0.0
+        else:
+            low_m, high_m = 0.0, self._progress_m[piece + 1] - start_m
+            turn_rad = self._poses[piece + 1].heading_rad - start.heading_rad
+        cos, sin = math.cos(start.heading_rad + turn_rad / 2), math.sin(start.heading_rad + turn_rad / 2)
+        ahead_m = cos * (x_m - start.x_m) + sin * (y_m - start.y_m)
+        leftward_m = cos * (y_m - start.y_m) - sin * (x_m - start.x_m)
+        along_m = min(max(ahead_m, low_m), high_m)
+        distance_m = math.hypot(ahead_m - along_m, leftward_m)
+        heading_rad = start.heading_rad + (turn_rad * along_m / high_m if turn_rad else 0.0)
+        return distance_m, Place(start_m + along_m, math.copysign(distance_m, leftward_m), heading_rad)
+
+
+def arc(start: Pose, length_m: float, turn_rad: float) -> list[tuple[float, Pose]]:
+    """Distances and poses along an arc, or along a straight line if `turn_rad` is 0. They leave `start` out."""
+    if not turn_rad:
+        return [(length_m, Pose(*start.point_m(length_m, 0.0), start.heading_rad))]
+    radius_m = length_m / turn_rad
+    chords = math.ceil(abs(turn_rad) / ARC_STEP_RAD)
+    poses = []
+    for chord in range(1, chords + 1):
+        turned_rad = chord / chords * turn_rad
+        point_m = start.point_m(radius_m * math.sin(turned_rad), radius_m * (1 - math.cos(turned_rad)))
+        poses.append((chord / chords * length_m, Pose(*point_m, start.heading_rad + turned_rad)))
+    return poses
