@@ -39,6 +39,7 @@ def write_onnx(student: Student, task: dict[str, Any], target: Path) -> None:
         )
     model = onnx.load_from_string(graph.getvalue())
     _store_in_half_precision(model.graph)
+    _perceive_only_at_frames(model.graph)
     onnx.helper.set_model_props(model, {METADATA_KEY: student.description.to_json(), TASK_KEY: json.dumps(task)})
     with files.replacing(target) as file:
         file.write(with_checksum(model.SerializeToString()))
@@ -48,6 +49,48 @@ def read_task(policy: Path) -> dict[str, Any] | None:
     """The task that a sound ONNX file was trained on, if it says."""
     metadata = {entry.key: entry.value for entry in onnx.load(str(policy), load_external_data=False).metadata_props}
     return json.loads(metadata[TASK_KEY]) if TASK_KEY in metadata else None
+
+
+def _perceive_only_at_frames(graph: onnx.GraphProto) -> None:
+    """Most steps throw away what is made of the images. So turn that choice into a branch, which skips the work."""
+    nodes = list(graph.node)
+    choice = next((node for node in nodes if node.op_type == "Where" and node.input[2] == "memory"), None)
+    if choice is None:
+        return
+    is_frame, refreshed, kept = choice.input
+    others = [node for node in nodes if node is not choice]
+    always = _nodes_for([is_frame, kept, *(output.name for output in graph.output)], others)
+    at_frames = _nodes_for([refreshed], [node for node in others if node not in always])
+
+    # ONNX Runtime has its fast convolutions only for weights that are the branch's own.
+    read = {name for node in at_frames for name in node.input} - {name for node in always for name in node.input}
+    own_weights = [weights for weights in graph.initializer if weights.name in read]
+    branches = {
+        "then_branch": _branch("memory_at_frame", refreshed, at_frames, own_weights),
+        "else_branch": _branch("memory_between_frames", kept, [], []),
+    }
+    choice.CopyFrom(onnx.helper.make_node("If", [is_frame], list(choice.output), **branches))
+    for node in at_frames:
+        graph.node.remove(node)
+    for weights in own_weights:
+        graph.initializer.remove(weights)
+
+
+def _branch(name: str, result: str, nodes: list[onnx.NodeProto], weights: list[onnx.TensorProto]) -> onnx.GraphProto:
+    output = onnx.helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, None)
+    nodes = [*nodes, onnx.helper.make_node("Identity", [result], [name])]
+    return onnx.helper.make_graph(nodes, name, [], [output], weights)
+
+
+def _nodes_for(values: list[str], nodes: list[onnx.NodeProto]) -> list[onnx.NodeProto]:
+    """Those of the nodes that the values depend on, in their order."""
+    wanted = set(values)
+    needed = []
+    for node in reversed(nodes):
+        if wanted.intersection(node.output):
+            wanted.update(node.input)
+            needed.append(node)
+    return needed[::-1]
 
 
 def _store_in_half_precision(graph: onnx.GraphProto) -> None:
