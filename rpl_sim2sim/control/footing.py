@@ -37,6 +37,8 @@ class Footing:
         self._look_steps = description.depth.period_steps
         self._steps_since_look = self._look_steps
         self._states: deque[RobotState] = deque(maxlen=round(IMAGE_AGE_S / self._period_s) + 1)
+        self._unread: tuple[RobotState, np.ndarray] | None = None
+        """A frame is read one step after it comes, since the policy's step with a new frame is its longest."""
         self._travel_rad = 0.0
         """The direction of travel in the robot's own frame, along one of its axes."""
         self._heading_rad: float | None = None
@@ -75,9 +77,12 @@ class Footing:
         self._follow_heading(state)
         self._follow_legs(state)
         self._steps_since_look += 1
+        if self._unread is not None:
+            self._look(*self._unread)
+            self._unread = None
         if depth_m is not None and self._steps_since_look >= self._look_steps:
             self._steps_since_look = 0
-            self._look(self._states[0], depth_m)
+            self._unread = (self._states[0], self._reader.sample(depth_m))
 
     def _turn_rad(self, state: RobotState) -> float:
         """From the pelvis's heading to the way's, about which the pelvis swings with each step."""
@@ -100,8 +105,8 @@ class Footing:
             self._middle_m += (feet_m - self._feet_m)[feet_m[:, 2].argmin(), 1]
         self._feet_m = feet_m
 
-    def _look(self, state: RobotState, depth_m: np.ndarray) -> None:
-        ground = self._reader.read(depth_m, body_poses(state), self._travel_rad + self._turn_rad(state))
+    def _look(self, state: RobotState, samples_m: np.ndarray) -> None:
+        ground = self._reader.read(samples_m, body_poses(state), self._travel_rad + self._turn_rad(state))
         if (gap_end_m := ground.gap_end_m) is not None:
             self._to_pass_gap_m = max(self._to_pass_gap_m, gap_end_m + PAST_GAP_M)
         if not self.can_stand and (middle_m := ground.middle_m) is not None:
@@ -114,4 +119,4 @@ class Footing:
 
 
 def _heading_rad(state: RobotState) -> float:
-    return math.atan2(*heading_yx(*state.quat_wxyz))
+    return math.atan2(*heading_yx(*map(float, state.quat_wxyz)))

@@ -36,7 +36,7 @@ LEAST_NARROW_RAYS = 8
 
 
 class Ground(NamedTuple):
-    """The rays that have a reading. Places are [ray, (along the way, to its left)], from the pelvis."""
+    """The rays that have a reading. Places are [(along the way, to its left), ray], from the pelvis."""
 
     crossings_m: np.ndarray
     """Where each ray crosses the level of the lower sole."""
@@ -57,7 +57,7 @@ class Ground(NamedTuple):
     @property
     def is_uneven(self) -> bool:
         """Whether the ground just beyond the legs' reach rises or falls."""
-        along_m, across_m = self.crossings_m.T
+        along_m, across_m = self.crossings_m
         is_ahead = (along_m > STOPPING_M) & (along_m < FALLING_M) & (np.abs(across_m) < LANE_M[1])
         heights_m = self.heights_m[is_ahead & (self.heights_m < 2 * RAISED_M)]
         return bool(np.count_nonzero(np.abs(heights_m) > UNEVEN_M) > heights_m.size / 3)
@@ -65,7 +65,7 @@ class Ground(NamedTuple):
     @property
     def middle_m(self) -> float | None:
         """How far to the left of the way the narrow ground ahead is centred, if there is any. Its sides count too."""
-        along_m, across_m = self.places_m.T
+        along_m, across_m = self.places_m
         is_ahead = (along_m > FOOT_REACH_M) & (along_m < SIGHT_M) & (np.abs(across_m) < NARROW_M + STRIP_M)
         is_ground = is_ahead & (self.heights_m < UNEVEN_M) & (self.heights_m > -2 * SUNKEN_M)
         strips = along_m // STRIP_M
@@ -74,13 +74,15 @@ class Ground(NamedTuple):
 
     def _lane(self, side: int) -> dict[int, bool]:
         """For each cell in view on one side of the way, nearest first, whether it is sunken."""
-        along_m, across_m = (self.crossings_m * (1, side)).T
+        along_m = self.crossings_m[0]
+        across_m = side * self.crossings_m[1]
         in_lane = (along_m >= 0) & (along_m < SIGHT_M) & (across_m > LANE_M[0]) & (across_m < LANE_M[1])
         counts = in_lane & (self.heights_m < RAISED_M)
         cells = (along_m[counts] / CELL_M).astype(int)
         rays = np.bincount(cells)
         sunken_rays = np.bincount(cells[self.heights_m[counts] < -SUNKEN_M], minlength=len(rays))
-        return {cell: 2 * sunken_rays[cell] > rays[cell] for cell in np.flatnonzero(rays).tolist()}
+        (in_view,) = rays.nonzero()
+        return dict(zip(in_view.tolist(), (2 * sunken_rays > rays)[in_view].tolist()))
 
 
 def _gap_end_m(lane: dict[int, bool]) -> float | None:
@@ -113,27 +115,34 @@ class GroundReader:
         self._formats = [description.depth.for_camera(camera) for camera in self._cameras]
         self._sampled = (slice(None, None, max(description.depth.camera_size[0] // SAMPLED_ROWS, 1)),) * 2
         self._body_rays = [
-            pixel_rays(format)[self._sampled].reshape(-1, 3) @ camera.rotation.T
+            (camera.rotation @ pixel_rays(format)[self._sampled].reshape(-1, 3).T).astype(np.float32)
             for camera, format in zip(self._cameras, self._formats)
         ]
 
-    def read(self, depth_m: np.ndarray, poses: dict[str, Pose], way_rad: float) -> Ground:
+    def sample(self, depth_m: np.ndarray) -> np.ndarray:
+        """A copy of the few readings of a frame that `read` needs, as [camera, ray]."""
+        return np.array([np.asarray(image_m)[self._sampled] for image_m in depth_m], np.float32).reshape(
+            len(depth_m), -1
+        )
+
+    def read(self, samples_m: np.ndarray, poses: dict[str, Pose], way_rad: float) -> Ground:
         """`poses` are the robot's when the frame was taken, and `way_rad` is from its heading then to its way."""
         axes = way_axes(way_rad)
         level_m = np.array([0, 0, sole_level_m(poses)])
-        each_crossings_m = [np.empty((0, 2))]
-        each_points_m = [np.empty((0, 3))]
-        for camera, format, body_rays, image_m in zip(self._cameras, self._formats, self._body_rays, depth_m):
+        each_camera = [np.empty((5, 0), np.float32)]
+        for camera, format, body_rays, readings_m in zip(self._cameras, self._formats, self._body_rays, samples_m):
             if camera.body not in poses:
                 continue
-            lens_m = axes @ poses[camera.body].at(camera.position_m) - level_m
-            rays = body_rays @ (axes @ poses[camera.body].rotation).T
-            readings_m = np.asarray(image_m)[self._sampled].ravel()
-            is_usable = (readings_m >= format.near_m) & (rays[:, 2] < -0.1)
-            rays = rays[is_usable]
-            each_crossings_m.append(lens_m[:2] - rays[:, :2] * (lens_m[2] / rays[:, 2:]))
-            each_points_m.append(lens_m + rays * np.minimum(readings_m[is_usable, None], 2 * format.far_m))
-        points_m = np.concatenate(each_points_m)
-        feet_m = np.array([axes @ poses[foot].position_m - level_m for foot in FEET])
-        is_clear = (np.linalg.norm(points_m[:, None] - feet_m, axis=2) > FOOT_REACH_M).all(axis=1)
-        return Ground(np.concatenate(each_crossings_m)[is_clear], points_m[is_clear, :2], points_m[is_clear, 2])
+            lens_m = (axes @ poses[camera.body].at(camera.position_m) - level_m).astype(np.float32)[:, None]
+            rays = (axes @ poses[camera.body].rotation).astype(np.float32) @ body_rays
+            may_lie_ahead = (rays[0] > 0) | (lens_m[0] > 0)
+            (usable,) = ((readings_m >= format.near_m) & (rays[2] < -0.1) & may_lie_ahead).nonzero()
+            rays = rays.take(usable, axis=1)
+            crossings_m = lens_m[:2] - rays[:2] * (lens_m[2] / rays[2])
+            points_m = lens_m + rays * np.minimum(readings_m.take(usable), 2 * format.far_m)
+            each_camera.append(np.concatenate([crossings_m, points_m]))
+        rows_m = np.concatenate(each_camera, axis=1)
+        feet_m = np.array([axes @ poses[foot].position_m - level_m for foot in FEET], np.float32)
+        is_clear = np.square(rows_m[2:] - feet_m[:, :, None]).sum(axis=1).min(axis=0) > FOOT_REACH_M**2
+        rows_m = rows_m.compress(is_clear, axis=1)
+        return Ground(rows_m[:2], rows_m[2:4], rows_m[4])

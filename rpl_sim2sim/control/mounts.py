@@ -15,6 +15,8 @@ SHIN_M = np.linspace((0.01, 0, 0), (0.01, 0, -0.27), 14)
 """Points along the middle of a shin, in the knee's frame."""
 BEHIND_M = 0.08
 """A reading this far behind a shin has missed it."""
+NEAREST_M = 0.05
+"""A point nearer to the lens than this is left out."""
 LEAST_POINTS = 4
 CLEAR_LEAD_SHARE = 0.3
 """Two cameras are swapped if exchanging their images leaves this much less of the shins missed."""
@@ -47,10 +49,7 @@ def swapped_cameras(description: PolicyDescription, state: RobotState, depth_m: 
 
 def _misses(camera: Camera, format: DepthFormat, body: Pose, points_m: np.ndarray, image_m: np.ndarray) -> np.ndarray:
     """For each point in the camera's view, whether the image has a reading well behind it."""
-    format = format.for_camera(camera)
     optical_m = (points_m - body.at(camera.position_m)) @ body.rotation @ camera.rotation
-    optical_m = optical_m[optical_m[:, 2] > 0.05]
-    pixels = np.floor(optical_m[:, 1::-1] / optical_m[:, 2:] * format.focal_length_px() + np.divide(image_m.shape, 2))
-    in_view = ((pixels >= 0) & (pixels < image_m.shape)).all(axis=1)
-    rows, columns = pixels[in_view].astype(int).T
-    return image_m[rows, columns] > optical_m[in_view, 2] + BEHIND_M
+    pixels, in_image = format.for_camera(camera).project(optical_m, format.camera_size)
+    depth_m = optical_m[:, 2]
+    return (image_m.take(pixels) > depth_m + BEHIND_M)[in_image & (depth_m > NEAREST_M)]

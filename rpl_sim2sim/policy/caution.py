@@ -48,10 +48,22 @@ class Sight:
         period_s = depth.period_steps * description.control_period_s
         self._readings: deque[np.ndarray] = deque(maxlen=round(SMOOTHING_S / period_s) + 1)
         self._shares: deque[np.ndarray] = deque(maxlen=round(GLIMPSE_S / period_s) + 1)
+        self._unread: np.ndarray | None = None
 
-    def look(self, pooled: np.ndarray) -> None:
-        """Take in a frame of pooled images, [camera, channel, row, column]."""
-        self._readings.append(pooled.take(self._cells))
+    def step(self, pooled: np.ndarray | None) -> None:
+        """Let a control period pass, in which pooled images [camera, channel, row, column] came, or none.
+
+        They count from the next step on, since the step with a new frame is the policy's longest.
+        """
+        self.catch_up()
+        self._unread = pooled
+
+    def catch_up(self) -> None:
+        """Let this step's images count at once."""
+        if self._unread is None:
+            return
+        self._readings.append(self._unread.take(self._cells))
+        self._unread = None
         self.newest_share = self._ways.hidden_share(slice(None), self._readings[-1]) * self.is_watched
         self._shares.append(self.newest_share)
         shares = np.array(self._shares)
@@ -86,8 +98,10 @@ class Caution:
         forward_m_s, leftward_m_s, _ = intent.velocity.tolist()
         speed_m_s = math.hypot(forward_m_s, leftward_m_s)
         direction = int(direction_of(math.atan2(leftward_m_s, forward_m_s)))
-        is_hidden = self._is_hidden(direction)
         is_travelling = speed_m_s > CORRECTION_M_S
+        if is_travelling and not self._is_under_way:
+            self._sight.catch_up()
+        is_hidden = self._is_hidden(direction)
         if self.has_stopped or not intent.walking:
             self.text = ""
         self.has_stopped = is_hidden and is_travelling

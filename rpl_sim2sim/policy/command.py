@@ -97,24 +97,24 @@ class CommandShaper:
     def __init__(self, description: PolicyDescription) -> None:
         self._description = description
         self._rest = rest_pose(description)
-        self._largest_steps = np.array([largest_step(name, description) for name in self._rest])
-        self._pose = np.array(list(self._rest.values()))
-        self._at_rest = {**dict.fromkeys(VELOCITY, 0.0), **self._rest}
-        self._lowest, self._highest = np.transpose([description.command_ranges[name] for name in self._at_rest])
+        self._largest_steps = [largest_step(name, description) for name in self._rest]
+        self._pose = list(self._rest.values())
+        self._at_rest = within_ranges({**dict.fromkeys(VELOCITY, 0.0), **self._rest}, description)
         self.intent = self._intent(walking=False, velocity=np.zeros(len(VELOCITY)))
 
     def follow(self, command: Command) -> Intent:
         """Move one control step towards `command`. Walking returns height and waist to neutral, as in training."""
-        wanted = {**self._at_rest, **command.targets(self._description)}
+        wanted = {**self._at_rest, **within_ranges(command.targets(self._description), self._description)}
         if command.walking:
-            wanted.update({name: self._rest[name] for name in STANCE})
-        goal = np.minimum(np.maximum(list(wanted.values()), self._lowest), self._highest)
-        remaining = goal[len(VELOCITY) :] - self._pose
-        self._pose = self._pose + np.minimum(np.maximum(remaining, -self._largest_steps), self._largest_steps)
-        velocity = goal[: len(VELOCITY)] if command.walking else np.zeros(len(VELOCITY))
+            wanted.update({name: self._at_rest[name] for name in STANCE})
+        goal = list(wanted.values())
+        if goal[len(VELOCITY) :] != self._pose:
+            moves = zip(self._pose, goal[len(VELOCITY) :], self._largest_steps)
+            self._pose = [min(max(end, now - largest), now + largest) for now, end, largest in moves]
+        velocity = np.array(goal[: len(VELOCITY)], float) if command.walking else np.zeros(len(VELOCITY))
         self.intent = self._intent(command.walking, velocity)
         return self.intent
 
     def _intent(self, walking: bool, velocity: np.ndarray) -> Intent:
-        pose = self._pose.copy()
+        pose = np.array(self._pose)
         return Intent(walking, velocity, pose[0], waist_rad=pose[1 : len(STANCE)], arms_rad=pose[len(STANCE) :])

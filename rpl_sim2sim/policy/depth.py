@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass, replace
 from functools import lru_cache, reduce
-from typing import Any, Optional, Tuple
+from typing import Any, Optional, Sequence, Tuple
 
 import numpy as np
 
@@ -85,6 +85,19 @@ class DepthFormat:
         """The focal length of the square pixels, if the field of view is `fov_error_deg` wider than nominal."""
         return self.camera_size[1] / 2 / np.tan(np.radians(self.horizontal_fov_deg + fov_error_deg) / 2)
 
+    def project(self, optical_m: np.ndarray, size: Tuple[int, int]) -> Tuple[np.ndarray, np.ndarray]:
+        """Where points [..., xyz] of the optical frame lie in an image that is resized to `size`.
+
+        Returns each point's index into the flattened image, or 0 if it has none, and whether it has one.
+        """
+        right_m, down_m, depth_m = np.moveaxis(optical_m, -1, 0)
+        rows, columns = size
+        pixels_per_m = self.focal_length_px() * columns / self.camera_size[1] / np.maximum(depth_m, 1e-6)
+        row = np.floor(rows / 2 + down_m * pixels_per_m)
+        column = np.floor(columns / 2 + right_m * pixels_per_m)
+        in_view = (depth_m > 0) & (row >= 0) & (row < rows) & (column >= 0) & (column < columns)
+        return np.where(in_view, row * columns + column, 0).astype(int), in_view
+
     def resize_weights(self) -> Tuple[np.ndarray, np.ndarray]:
         """`rows` and `columns`, such that `rows @ image @ columns.T` is the resized image."""
         rows, columns = map(_bicubic_weights, self.camera_size, self.input_size)
@@ -97,7 +110,7 @@ class DepthFormat:
     def prepare(self, depth_m: np.ndarray) -> np.ndarray:
         """Clip, resize and scale images [..., rows, columns]. A pixel without a reading takes those nearest to it."""
         rows, columns = self.resize_weights()
-        clipped_m = self._clipped_m(depth_m)
+        clipped_m = np.fmin(np.fmax(depth_m, np.float32(self.near_m)), np.float32(self.far_m))
         has_reading = depth_m > 0
         if has_reading.all():
             return self.scale(rows @ clipped_m @ columns.T)
@@ -117,25 +130,43 @@ class DepthFormat:
         return mean_m.clip(self.near_m, self.far_m).astype(np.float32)
 
     def pool(self, depth_m: np.ndarray) -> np.ndarray:
-        """One camera's image as a policy with memory reads it, as [channel, row, column] of `input_size`.
+        """One camera's image as a policy with memory reads it. See `Pooler`."""
+        return Pooler([self]).pool(depth_m[None])[0]
+
+
+class Pooler:
+    """Shrinks a frame for a policy with memory. It takes all cameras at once, which is several times faster."""
+
+    def __init__(self, formats: Sequence[DepthFormat]) -> None:
+        """There is a format for each camera. They have the same sizes."""
+        self._cells = formats[0].input_size
+        self._block = tuple(pixels // cells for pixels, cells in zip(formats[0].camera_size, self._cells))
+        # NumPy is quicker with whole arrays than with numbers that it has to spread.
+        self._near_m = np.array([np.full(format.camera_size, format.near_m) for format in formats], np.float32)
+        self._far_m = np.array([np.full(format.camera_size, format.far_m) for format in formats], np.float32)
+        self._middle_m = (self._near_m + self._far_m) / 2
+        self._scale_per_m = 1 / (self._far_m - self._near_m)
+
+    def pool(self, depth_m: np.ndarray) -> np.ndarray:
+        """From [camera, row, column] of `camera_size` to [camera, channel, row, column] of `input_size`.
 
         Each cell covers a block of pixels. Channel 0 is the mean of their readings, clipped and scaled, or 0 if there
         is none. Channel 1 is the share of them that have a reading.
         """
-        has_reading = (depth_m >= self.near_m).astype(np.float32)
+        has_reading = (depth_m >= self._near_m).astype(np.float32)
+        scaled = np.fmax(depth_m, self._near_m, dtype=np.float32)
+        np.fmin(scaled, self._far_m, out=scaled)
+        scaled -= self._middle_m
+        scaled *= self._scale_per_m
+        scaled *= has_reading
         count = self._block_sums(has_reading)
-        total = self._block_sums(self.scale(self._clipped_m(depth_m)) * has_reading)
-        return np.array([total / np.maximum(count, 1), count * (count.size / depth_m.size)])
+        return np.stack([self._block_sums(scaled) / np.maximum(count, 1), count / math.prod(self._block)], axis=1)
 
-    def _clipped_m(self, depth_m: np.ndarray) -> np.ndarray:
-        """NaN becomes `near_m`."""
-        return np.fmin(np.fmax(depth_m, np.float32(self.near_m)), np.float32(self.far_m))
-
-    def _block_sums(self, image: np.ndarray) -> np.ndarray:
+    def _block_sums(self, images: np.ndarray) -> np.ndarray:
         """Adding slices is several times faster than summing over so short an axis."""
-        rows, columns = self.input_size
-        row_sums = reduce(np.add, image.reshape(rows, -1, self.camera_size[1]).transpose(1, 0, 2))
-        return reduce(np.add, row_sums.reshape(rows, columns, -1).transpose(2, 0, 1))
+        block_rows, block_columns = self._block
+        row_sums = reduce(np.add, images.reshape(-1, block_rows, images.shape[-1]).transpose(1, 0, 2))
+        return reduce(np.add, row_sums.reshape(-1, block_columns).T).reshape(-1, *self._cells)
 
 
 @lru_cache(maxsize=None)

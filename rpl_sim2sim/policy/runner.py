@@ -9,7 +9,7 @@ import numpy as np
 
 from rpl_sim2sim.assets import policy_path
 from rpl_sim2sim.errors import DepthError, InputError, OutputError, require_within
-from rpl_sim2sim.policy.caution import Caution, Sight
+from rpl_sim2sim.policy.caution import GLIMPSE_S, Caution, Sight
 from rpl_sim2sim.policy.command import Command, CommandShaper, Intent
 from rpl_sim2sim.policy.health import EMPTY, SILENT
 from rpl_sim2sim.policy.network import Network
@@ -52,6 +52,8 @@ class Policy:
         self._default_rad = np.array([joint.default_rad for joint in self.description.joints])
         self._kp = np.array([joint.kp for joint in self.joints])
         self._kd = np.array([joint.kd for joint in self.joints])
+        # Without memory, a network would walk on with its last frames frozen.
+        self._grace_steps = round(GLIMPSE_S / self.description.control_period_s) if self.description.memory_size else 0
         self.reset()
 
     def reset(self, keep_depth: bool = False) -> None:
@@ -59,6 +61,7 @@ class Policy:
         if not keep_depth:
             self._vision = self._new_vision()
             self._sight = Sight(self.description)
+            self._dark_steps = 0
         self._caution = Caution(self.description, self._sight)
         self._memory = np.zeros(self.description.memory_size, np.float32)
         self._has_unread_images = True
@@ -79,8 +82,9 @@ class Policy:
         the policy's rate: it picks each camera's newest usable image when one is due.
         """
         pooled = self._vision.step(None if depth_m is None else self._checked_depth(depth_m))
+        self._dark_steps = self._dark_steps + 1 if all(self._vision.faults) else 0
+        self._sight.step(pooled)
         if pooled is not None:
-            self._sight.look(pooled)
             self._has_unread_images = True
 
     def act(self, state: RobotState, command: Command) -> MotorCommand:
@@ -94,7 +98,7 @@ class Policy:
         camera_faults = self._vision.faults
         if self._vision.depth is None:
             raise DepthError(f"the policy cannot run without depth: {self.depth_fault}")
-        if command.walking and all(camera_faults):
+        if command.walking and self.depth_fault:
             raise DepthError(f"the policy can only stand: {self.depth_fault}")
         self._intent = intent = self._caution.limit(self._shaper.follow(command), camera_faults)
         for watch in self._vision.watches:
@@ -142,9 +146,12 @@ class Policy:
 
     @property
     def depth_fault(self) -> str:
-        """Why the policy cannot walk at all, if every camera is dark. Otherwise an empty string."""
+        """Why the policy cannot walk at all, if every camera is dark. Otherwise an empty string.
+
+        A walking policy with memory first gets the same grace as when only its way is hidden.
+        """
         faults = self._vision.faults
-        if not all(faults):
+        if not all(faults) or (self._intent.walking and self._dark_steps <= self._grace_steps):
             return ""
         if set(faults) == {SILENT}:
             return f"no depth frames are arriving from {self._camera_names}"

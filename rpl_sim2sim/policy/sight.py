@@ -82,11 +82,8 @@ def _ground_points_m(farthest_m: float) -> np.ndarray:
 
 def _project(points_m: np.ndarray, format: DepthFormat) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """One camera's part of `Ways`, from points in its optical frame."""
-    right_m, down_m, depth_m = np.nan_to_num(points_m).transpose(2, 0, 1)
-    rows, columns = format.input_size
-    cells_per_m = format.focal_length_px() * columns / format.camera_size[1] / np.maximum(depth_m, 1e-6)
-    row = np.floor(rows / 2 + down_m * cells_per_m)
-    column = np.floor(columns / 2 + right_m * cells_per_m)
-    in_range = (depth_m > format.near_m) & (depth_m < format.far_m)
-    in_view = in_range & (row >= 0) & (row < rows) & (column >= 0) & (column < columns)
-    return np.where(in_view, row * columns + column, 0).astype(int), in_view, format.scale(IN_THE_WAY_SHARE * depth_m)
+    points_m = np.nan_to_num(points_m)
+    depth_m = points_m[..., 2]
+    cell, in_image = format.project(points_m, format.input_size)
+    in_view = in_image & (depth_m > format.near_m) & (depth_m < format.far_m)
+    return cell * in_view, in_view, format.scale(IN_THE_WAY_SHARE * depth_m)

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from rpl_sim2sim.policy.depth import OLDEST_IMAGE_S, POOLED_CHANNELS, DepthFormat
+from rpl_sim2sim.policy.depth import OLDEST_IMAGE_S, Pooler
 from rpl_sim2sim.policy.description import PolicyDescription
 from rpl_sim2sim.policy.floor import level_ground_m
 from rpl_sim2sim.policy.health import CameraWatch
@@ -32,28 +32,19 @@ class Vision(ABC):
         self.watches = [CameraWatch(format.near_m) for format in self._formats]
         self.depth: np.ndarray | None = None
         """The network's input of that name. It is None until a usable image has come."""
+        self.faults = [watch.cause for watch in self.watches]
+        """For each camera, why it is dark, or an empty string."""
 
     def step(self, depth_m: np.ndarray | None) -> np.ndarray | None:
         """Let one control period pass. If the network gets new images in it, they are returned, pooled."""
         for index, watch in enumerate(self.watches):
             watch.step(None if depth_m is None else depth_m[index])
-        return self._update()
-
-    @property
-    def faults(self) -> list[str]:
-        """For each camera, why it is dark, or an empty string."""
-        return [watch.cause if self._is_dark(watch) else "" for watch in self.watches]
+        pooled = self._update()
+        self.faults = [watch.cause if self._is_dark(watch) else "" for watch in self.watches]
+        return pooled
 
     def _is_dark(self, watch: CameraWatch) -> bool:
         return watch.image_m is None or watch.age_steps > self._oldest_steps
-
-    def _pooled(self, images_m: list[np.ndarray | None], formats: list[DepthFormat]) -> np.ndarray:
-        """[camera, channel, row, column], with zeros for a camera without an image."""
-        pooled = np.zeros((len(formats), POOLED_CHANNELS, *self._description.depth.input_size), np.float32)
-        for index, (image_m, format) in enumerate(zip(images_m, formats)):
-            if image_m is not None:
-                pooled[index] = format.pool(image_m)
-        return pooled
 
     def _usable_images_m(self) -> list[np.ndarray | None]:
         return [None if self._is_dark(watch) else watch.image_m for watch in self.watches]
@@ -74,14 +65,12 @@ class HeldImages(Vision):
         """Control steps since the last tick. Ticks come at a fixed rate, from the first usable image on."""
         delay_steps = max(round(delay_s / description.control_period_s), 0)
         self._delayed: deque[tuple[list[np.ndarray | None], list[int]]] = deque(maxlen=delay_steps + 1)
+        self._pooler = Pooler(self._formats)
+        self._no_image_m = np.full(description.depth.camera_size, np.nan, np.float32)
 
-    @property
-    def faults(self) -> list[str]:
-        """For each camera, why it is dark, or an empty string. A camera goes dark only at a tick."""
-        return [
-            fault if watch.image_m is None or watch.age_steps - self.frame_step > self._oldest_steps else ""
-            for fault, watch in zip(super().faults, self.watches)
-        ]
+    def _is_dark(self, watch: CameraWatch) -> bool:
+        """A camera goes dark only at a tick."""
+        return watch.image_m is None or watch.age_steps - self.frame_step > self._oldest_steps
 
     def _update(self) -> np.ndarray | None:
         if self.depth is not None:
@@ -95,7 +84,7 @@ class HeldImages(Vision):
         dark_steps = self._oldest_steps + self._period_steps
         ages_steps = [dark_steps if image_m is None else steps for image_m, steps in zip(images_m, ages_steps)]
         self.age_s = (np.array(ages_steps) * self._description.control_period_s).astype(np.float32)
-        self.depth = self._pooled(images_m, self._formats)
+        self.depth = self._pooler.pool(np.array([self._no_image_m if image is None else image for image in images_m]))
         return self.depth
 
 
@@ -116,7 +105,7 @@ class DelayedFrames(Vision):
         ]
         # Pooling needs whole blocks of pixels, which not every camera's size gives.
         rows, columns = (SAMPLES_PER_CELL * cells for cells in depth.input_size)
-        self._sampled_formats = [replace(format, camera_size=(rows, columns)) for format in self._formats]
+        self._pooler = Pooler([replace(format, camera_size=(rows, columns)) for format in self._formats])
         picked_rows = (np.arange(rows) + 0.5) * depth.camera_size[0] // rows
         picked_columns = (np.arange(columns) + 0.5) * depth.camera_size[1] // columns
         self._samples = (picked_rows[:, None] * depth.camera_size[1] + picked_columns).astype(int)
@@ -137,5 +126,7 @@ class DelayedFrames(Vision):
         depth = self._description.depth
         self._ring.extendleft([np.stack(prepared)] * (1 if self._ring else depth.ring_frames))
         self.depth = np.stack(list(self._ring)[depth.delay_frames :], axis=1)
-        sampled_m = [None if image_m is None else image_m.take(self._samples) for image_m in images_m]
-        return self._pooled(sampled_m, self._sampled_formats)
+        unread_m = np.full(self._samples.shape, np.nan)
+        return self._pooler.pool(
+            np.array([unread_m if image is None else image.take(self._samples) for image in images_m])
+        )

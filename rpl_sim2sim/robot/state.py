@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -36,7 +37,7 @@ class RobotState(NamedTuple):
 
     @property
     def _has_unit_quaternion(self) -> bool:
-        return bool(abs(np.linalg.norm(self.quat_wxyz) - 1) < QUATERNION_TOLERANCE)
+        return abs(math.hypot(*self.quat_wxyz) - 1) < QUATERNION_TOLERANCE
 
     def checked(self) -> RobotState:
         """This state with arrays for fields, whatever sequences it has. Raises InputError unless it is valid."""
@@ -44,8 +45,9 @@ class RobotState(NamedTuple):
         for name, values, size in zip(state._fields, state, FIELD_SIZES):
             if values.shape != (size,) or values.dtype.kind not in "fi":
                 raise InputError(f"the state's {name} needs {size} numbers, got {values.shape} of {values.dtype}")
+        if state.is_valid:
+            return state
+        for name, values in zip(state._fields, state):
             if not np.isfinite(values).all():
                 raise InputError(f"the state's {name} is not finite: {values.tolist()}")
-        if not state._has_unit_quaternion:
-            raise InputError(f"the state's quat_wxyz is not a unit quaternion: {state.quat_wxyz.tolist()}")
-        return state
+        raise InputError(f"the state's quat_wxyz is not a unit quaternion: {state.quat_wxyz.tolist()}")

@@ -57,10 +57,10 @@ def test_it_does_not_start_without_depth(step, said, depth_m):
 def test_lost_depth_stands_the_robot_at_full_gain(controller, step, said):
     start(step)
     step(Input(Remote(Button.R2)))
-    for _ in range(20):
+    for _ in range(60):
         command = step(Input(Remote(left_y=0.5)), depth_m=0.0)
     assert command.is_stiff and not controller.policy.intent.walking
-    assert said[-2:] == ["walking", "standing: depth frames are empty"]
+    assert said[-1] == "standing: depth frames are empty"
 
 
 def test_a_run_after_damping_remembers_nothing_of_the_one_before(controller, step, network, said):

@@ -50,7 +50,7 @@ def test_the_speed_falls_as_more_is_hidden_and_the_turn_stays(policy, walk):
 def test_a_hidden_way_stops_the_walk_in_its_walking_stance_until_it_clears(policy, walk, reading_m):
     walk(policy, FORWARD)
     velocities = walk(policy, FORWARD, 0.85, steps=50, reading_m=reading_m)
-    assert velocities[15][0] == pytest.approx(0.4) and velocities.index(None) == 40 and policy.is_stopped_by_sight
+    assert velocities[16][0] == pytest.approx(0.4) and velocities.index(None) == 41 and policy.is_stopped_by_sight
     assert policy.caution.startswith("standing: camera front does not show the way")
     assert policy.intent.base_height_m == 0.75
     assert walk(policy, FORWARD, steps=100)[-1] == FORWARD and not policy.caution and not policy.is_stopped_by_sight
@@ -78,6 +78,16 @@ def test_a_walk_does_not_start_into_a_hidden_way_but_may_turn_or_go_back(policy,
 def test_a_dark_camera_is_named_as_the_reason(policy, walk):
     assert walk(policy, FORWARD, 1.0, reading_m=0)[-1] is None
     assert policy.caution == "standing: camera front is dark: its images are empty"
+
+
+@pytest.mark.parametrize("rig", [slice(1), slice(2)], ids=["one camera", "two"])
+def test_a_blackout_of_the_leading_camera_gets_the_same_grace_on_every_rig(
+    recurrent_policy, format_1_policy, walk, rig
+):
+    policy = Policy(recurrent_policy(cameras=Policy(format_1_policy).cameras[rig]))
+    velocities = walk(policy, FORWARD) + walk(policy, FORWARD, 1.0, steps=55, reading_m=0)
+    assert None not in velocities and velocities[-1][0] == pytest.approx(0.4) and not policy.depth_fault
+    assert walk(policy, FORWARD)[-1] == FORWARD
 
 
 def test_a_direction_without_a_camera_is_slow_unless_no_camera_is_on_the_trunk(recurrent_policy, format_1_policy, walk):

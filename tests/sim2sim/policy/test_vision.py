@@ -93,7 +93,7 @@ def test_a_dark_camera_is_named_and_the_other_goes_on(policy, upright, reading, 
     assert policy.intent.velocity[0] == 0.5 and not policy.depth_fault and not policy.caution
     np.testing.assert_allclose(policy.depth_input[0, 0], policy.description.depth.scale(1.5), atol=1e-5)
     assert policy.depth_input[1, 0].min() > -0.3
-    for _ in range(20):
+    for _ in range(60 if policy.description.memory_size else 20):
         policy.see(frame_m(policy, reading))
     with pytest.raises(DepthError, match=cause):
         policy.act(upright, WALK)

@@ -3,7 +3,7 @@ import numpy as np
 
 from rpl_sim2sim.assets import G1_MODEL
 from rpl_sim2sim.robot import MOTOR_JOINTS, RobotState
-from rpl_sim2sim.robot.kinematics import body_poses
+from rpl_sim2sim.robot.kinematics import body_poses, palms_m
 
 
 def leaning(yaw_rad):
@@ -20,7 +20,9 @@ def test_the_bodies_are_where_mujoco_has_them_whatever_the_heading():
         data.joint(joint).qpos = angle_rad
     data.qpos[:7] = [0, 0, 0, *leaning(0.0)]
     mujoco.mj_kinematics(model, data)
-    poses = body_poses(RobotState(leaning(2.5), np.zeros(3), angles_rad, np.zeros(29)))
+    state = RobotState(leaning(2.5), np.zeros(3), angles_rad, np.zeros(29))
+    np.testing.assert_allclose(palms_m(state), [data.site("left_palm").xpos, data.site("right_palm").xpos], atol=1e-9)
+    poses = body_poses(state)
     assert len(poses) == 16
     for name, pose in poses.items():
         np.testing.assert_allclose(pose.position_m, data.body(name).xpos, atol=1e-9)
