@@ -69,8 +69,8 @@ def drive_session(session: Session, direction: str, window: Window, channel: Cha
         while True:
             keys = terminal.keys()
             band.obey(keys + window.keys())
-            intent = session.step(devices.read(Remote(), keys, walking)).intent
-            walking = intent is not None and intent.walking
+            status = session.step(devices.read(Remote(), keys, walking)).status
+            walking = status is not None and status.is_asked_to_walk
 
 
 def _claim(channel: Channel | None, stack: ExitStack) -> Channel | None:

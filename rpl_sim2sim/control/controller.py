@@ -241,7 +241,7 @@ class Controller:
             motor_command = self.policy.act(state, command)
         except OutputError as error:
             return self._damp(str(error))
-        self._supervisor.heed_sight(controls)
+        self._supervisor.heed_caution(controls)
         return motor_command
 
     def _report_cameras(self) -> None:

@@ -36,6 +36,7 @@ FAR_LACKS = (
     f"that the remote is gone, until a stick is still for {STILL_S:g} s ({STILL_AT_END_STOP_S:g} s at its end stop)",
     "another program's commands if they are all zeros, or that they have ceased",
 )
+NO_REFUSAL = "this policy refuses nothing: it walks into walls and off edges if it is told to"
 
 
 class Verdict(enum.Enum):
@@ -59,9 +60,10 @@ class _Frame(NamedTuple):
     ages_s: np.ndarray
 
 
-def missing_protections(transport: str) -> list[str]:
-    """What goes unnoticed through this binding."""
-    return [f"--transport far cannot see {lack}; sdk2py can" for lack in FAR_LACKS] if transport == "far" else []
+def missing_protections(transport: str, policy: Policy) -> list[str]:
+    """What goes unnoticed through this binding, and by this policy."""
+    lacks = [f"--transport far cannot see {lack}; sdk2py can" for lack in FAR_LACKS] if transport == "far" else []
+    return lacks if policy.description.envelope else [*lacks, NO_REFUSAL]
 
 
 class Preflight:

@@ -83,7 +83,7 @@ class _Process:
         settings = self._settings
         controller = self._controller
         if settings.channel.is_real:
-            for protection in missing_protections(settings.transport):
+            for protection in missing_protections(settings.transport, controller.policy):
                 self._say(protection)
         link = GuardedLink(settings.channel, settings.transport)
         pacer = Pacer(self._period_s)

@@ -69,6 +69,7 @@ class Recorder:
             intent.arms_rad,
             [camera.name in camera_faults for camera in policy.cameras],
             *(getattr(controller.telemetry, name) for name in TELEMETRY_FIELDS),
+            (policy.depth_fault or policy.caution).encode(),
         )
         self._backlog.put(self._record.tobytes())
 

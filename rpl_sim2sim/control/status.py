@@ -19,7 +19,9 @@ class Status(NamedTuple):
     speed_m_s: float
     """The horizontal speed that the network was told, after limiting."""
     caution: str
-    """Why the robot is slowed or stands for want of sight, or an empty string."""
+    """Why the robot is slowed or stands against its command, or an empty string."""
+    refusal: str = ""
+    """What the robot has stopped short of: wall, step, drop or gap. Otherwise an empty string."""
 
     @classmethod
     def of(cls, controller: Controller) -> Status:
@@ -28,7 +30,7 @@ class Status(NamedTuple):
         intent = policy.intent
         speed_m_s = math.hypot(*intent.velocity[:2])
         caution = policy.depth_fault or policy.caution
-        return cls(bool(controller.operator.walking), bool(intent.walking), speed_m_s, caution)
+        return cls(bool(controller.operator.walking), bool(intent.walking), speed_m_s, caution, policy.refusal)
 
     def to_bytes(self) -> bytes:
         """A message from which `from_bytes` makes exactly the same status."""

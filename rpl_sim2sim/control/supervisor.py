@@ -76,8 +76,8 @@ class Supervisor:
         self._speed_m_s = 0.0 if wish.velocity is None else max(map(abs, wish.velocity[:2]))
         return wish
 
-    def heed_sight(self, controls: Input) -> None:
-        """After the policy's step: tell the operator what its sight has made of the command."""
+    def heed_caution(self, controls: Input) -> None:
+        """After the policy's step: tell the operator what its caution has made of the command."""
         policy = self._policy
         if policy.caution != self._caution and (policy.caution or policy.intent.walking):
             self._say(policy.caution or "walking as commanded")

@@ -26,4 +26,4 @@ def check_robot(policy: Policy, channel: Channel, transport: str = "far") -> lis
         while not preflight.has_listened and (time_s := time.monotonic() - started_s) < PATIENCE_S:
             preflight.observe(time_s, take_reading(link), frames.read_new(), frames.ages_s)
             pacer.wait()
-    return preflight.findings() + [Finding(Verdict.NOTE, text) for text in missing_protections(transport)]
+    return preflight.findings() + [Finding(Verdict.NOTE, text) for text in missing_protections(transport, policy)]

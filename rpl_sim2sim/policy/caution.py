@@ -11,6 +11,7 @@ import numpy as np
 from rpl_sim2sim.policy.command import VELOCITY, Intent
 from rpl_sim2sim.policy.depth import POOLED_CHANNELS
 from rpl_sim2sim.policy.description import PolicyDescription
+from rpl_sim2sim.policy.notice import Notice
 from rpl_sim2sim.policy.sight import DIRECTIONS, STAND_SHARE, TRUNK_HEIGHTS_M, Ways, direction_of
 
 UNWATCHED_SPEED_M_S = 0.3
@@ -28,8 +29,6 @@ GLIMPSE_S = 0.8
 """A walking robot stops once no frame has shown the way for this long. On stairs a load swings aside once a stride."""
 CORRECTION_M_S = 0.1
 """A slower command only corrects the robot's place. Towards a hidden way it is left out, and the robot steps on."""
-NOTICE_S = 1.0
-"""A reason for slowing stands for at least this long, so that it can be printed whenever it changes."""
 
 
 class Sight:
@@ -80,8 +79,6 @@ class Caution:
     """Limits one intent per control step to what the `Sight` allows, and says why."""
 
     def __init__(self, description: PolicyDescription, sight: Sight) -> None:
-        self.text = ""
-        """Why the robot is slowed or standing, or an empty string."""
         self.has_stopped = False
         """Whether the last intent was to walk, and was turned into standing."""
         self._sight = sight
@@ -89,9 +86,13 @@ class Caution:
         self._has_trunk_camera = any(camera.body in TRUNK_HEIGHTS_M for camera in description.cameras)
         ranges_m_s = [description.command_ranges[name] for name in VELOCITY[:2]]
         self._top_speed_m_s = max(float(np.abs(ranges_m_s).max()), HIDDEN_SPEED_M_S)
-        self._notice_steps = round(NOTICE_S / description.control_period_s)
-        self._steps_since_reason = 0
+        self._notice = Notice(description.control_period_s)
         self._is_under_way = False
+
+    @property
+    def text(self) -> str:
+        """Why the robot is slowed or standing, or an empty string."""
+        return self._notice.text
 
     def limit(self, intent: Intent, camera_faults: Sequence[str]) -> Intent:
         """The intent that the robot may follow. `camera_faults` says for each camera why it is dark, if it is."""
@@ -103,16 +104,16 @@ class Caution:
             self._sight.catch_up()
         is_hidden = self._is_hidden(direction)
         if self.has_stopped or not intent.walking:
-            self.text = ""
+            self._notice.clear()
         self.has_stopped = is_hidden and is_travelling
         self._is_under_way = is_travelling and not is_hidden
         if self.has_stopped:
-            self.text = f"standing: {self._reason(direction, camera_faults)}"
+            self._notice.text = f"standing: {self._reason(direction, camera_faults)}"
             return intent._replace(walking=False, velocity=np.zeros(len(VELOCITY)))
 
         limit_m_s = 0.0 if is_hidden else self._speed_limit_m_s(direction)
         is_slowed = speed_m_s > limit_m_s
-        self._notice(f"slowed: {self._reason(direction, camera_faults)}" if is_slowed and is_travelling else "")
+        self._notice.step(f"slowed: {self._reason(direction, camera_faults)}" if is_slowed and is_travelling else "")
         if not is_slowed:
             return intent
         kept_share = limit_m_s / speed_m_s
@@ -139,9 +140,3 @@ class Caution:
         if camera_faults[camera]:
             return f"camera {self._names[camera]} is dark: {camera_faults[camera]}"
         return f"camera {self._names[camera]} does not show the way: something near hides it, or readings are missing"
-
-    def _notice(self, reason: str) -> None:
-        self._steps_since_reason += 1
-        if reason == self.text or not self.text or self._steps_since_reason >= self._notice_steps:
-            self.text = reason
-            self._steps_since_reason = 0

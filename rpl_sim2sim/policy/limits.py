@@ -10,6 +10,7 @@ from rpl_sim2sim.policy.command import HEIGHT, VELOCITY, WAIST
 from rpl_sim2sim.policy.depth import LENS_FIELDS, Camera, DepthFormat
 from rpl_sim2sim.policy.description import Joint, PolicyDescription
 from rpl_sim2sim.policy.observation import term_sizes
+from rpl_sim2sim.policy.obstruction import Envelope
 from rpl_sim2sim.robot.motors import MOTOR_JOINTS
 
 ANGLE_RAD = (-math.tau, math.tau)
@@ -17,6 +18,7 @@ ANGLE_DEG = (-360.0, 360.0)
 SPEED = (-10.0, 10.0)
 """In m/s or rad/s."""
 HEIGHT_M = (0.1, 1.0)
+ENVELOPE_FIELDS = tuple(vars(Envelope()))
 LIMITS: dict[str, tuple[float, float]] = {
     "control_period_s": (0.001, 0.1),
     "action_scale_rad": (0.001, 3.0),
@@ -45,9 +47,17 @@ LIMITS: dict[str, tuple[float, float]] = {
     "period_steps": (1, 1000),
     "delay_frames": (0, 100),
     "baseline_m": (0.0, 1.0),
+    **dict.fromkeys(ENVELOPE_FIELDS, (0.0, 5.0)),
 }
 """By the name of the field, wherever it is. Fields with whole limits take whole numbers."""
-LENGTHS = {"mount_turn_deg": 3, "range_rad": 2, "position_m": 3, "camera_size": 2, "input_size": 2}
+LENGTHS = {
+    "mount_turn_deg": 3,
+    "range_rad": 2,
+    "position_m": 3,
+    "camera_size": 2,
+    "input_size": 2,
+    **dict.fromkeys(ENVELOPE_FIELDS, 3),
+}
 
 
 def check_description(description: PolicyDescription) -> None:
@@ -59,6 +69,8 @@ def check_description(description: PolicyDescription) -> None:
         _check_joint(joint)
     _check_commands(description)
     _check_frame(description)
+    if description.envelope is not None:
+        _check_numbers("envelope.", description.envelope)
     _check_numbers("depth.", description.depth)
     names = [camera.name for camera in description.cameras]
     if not names or any(names.count(name) > 1 for name in names):

@@ -14,9 +14,10 @@ from rpl_sim2sim.policy.limits import check_description
 from rpl_sim2sim.robot.motors import MOTOR_JOINTS, MotorCommand
 from rpl_sim2sim.robot.state import FIELD_SIZES, RobotState
 
-FORMAT_VERSION = 2
-READABLE_VERSIONS = (1, 2)
+FORMAT_VERSION = 3
+READABLE_VERSIONS = (1, 2, 3)
 MODES = ("idle", "ramping", "running", "damping", "holding")
+CAUTION_BYTES = 128
 TELEMETRY_FIELDS: dict[str, Any] = {
     **dict.fromkeys(("torque_nm", "casing_c", "winding_c", "voltage_v"), ("<f4", (len(MOTOR_JOINTS),))),
     "fault_bits": ("<f8", (len(MOTOR_JOINTS),)),
@@ -45,6 +46,8 @@ def record_type(description: PolicyDescription, version: int = FORMAT_VERSION) -
             ("camera_is_dark", "?", (len(description.cameras),)),
             *TELEMETRY_FIELDS.items(),
         ]
+    if version >= 3:
+        fields.append(("caution", f"S{CAUTION_BYTES}"))
     return np.dtype(fields)
 
 

@@ -14,6 +14,7 @@ from rpl_sim2sim.policy.command import Command, CommandShaper, Intent
 from rpl_sim2sim.policy.health import EMPTY, SILENT
 from rpl_sim2sim.policy.network import Network
 from rpl_sim2sim.policy.observation import ProprioceptionHistory
+from rpl_sim2sim.policy.refusal import Refusal
 from rpl_sim2sim.policy.vision import DelayedFrames, HeldImages, Vision
 from rpl_sim2sim.robot.motors import MOTOR_JOINTS, MotorCommand
 from rpl_sim2sim.robot.state import RobotState
@@ -63,6 +64,7 @@ class Policy:
             self._sight = Sight(self.description)
             self._dark_steps = 0
         self._caution = Caution(self.description, self._sight)
+        self._refusal = Refusal(self.description)
         self._memory = np.zeros(self.description.memory_size, np.float32)
         self._has_unread_images = True
         self._proprioception = ProprioceptionHistory(self.description)
@@ -88,7 +90,7 @@ class Policy:
             self._has_unread_images = True
 
     def act(self, state: RobotState, command: Command) -> MotorCommand:
-        """Run the network once, on the depth that `see` was given. It walks only as fast as it sees: see `caution`.
+        """Run the network once, on the depth that `see` was given. It walks only where it can: see `caution`.
 
         Raises InputError for an unusable state or command, and DepthError if no depth has come yet, or if the command
         is to walk while there is a `depth_fault`. After either, the call can be repeated with other arguments.
@@ -100,12 +102,16 @@ class Policy:
             raise DepthError(f"the policy cannot run without depth: {self.depth_fault}")
         if command.walking and self.depth_fault:
             raise DepthError(f"the policy can only stand: {self.depth_fault}")
-        self._intent = intent = self._caution.limit(self._shaper.follow(command), camera_faults)
+        intent = self._refusal.limit(self._shaper.follow(command), state)
+        self._intent = intent = self._caution.limit(intent, camera_faults)
         for watch in self._vision.watches:
             watch.feel(state.joint_position_rad[LEG_MOTORS])
         outputs = self._network.run(self._inputs(state, intent))
-        if not np.isfinite(outputs["action"]).all():
+        obstructions = outputs.get("obstructions") if self._has_unread_images else None
+        if not np.isfinite(outputs["action"]).all() or not (obstructions is None or np.isfinite(obstructions).all()):
             raise OutputError("the network's output is not finite")
+        if obstructions is not None:
+            self._refusal.hear(obstructions)
         self._action = outputs["action"].clip(-self.description.action_limit, self.description.action_limit)
         self._memory = outputs.get("next_memory", self._memory)
         self._has_unread_images = False
@@ -127,7 +133,15 @@ class Policy:
     @property
     def caution(self) -> str:
         """Why the robot is slower than its last command, or stands against it. Otherwise an empty string."""
-        return self._caution.text
+        return self._caution.text if self.is_stopped_by_sight else self._refusal.text or self._caution.text
+
+    @property
+    def refusal(self) -> str:
+        """What the robot has stopped short of: wall, step, drop or gap. Otherwise an empty string.
+
+        Only a policy whose description has an `envelope` refuses anything.
+        """
+        return self._refusal.cause
 
     @property
     def is_stopped_by_sight(self) -> bool:

@@ -58,6 +58,7 @@ def draw_recording(recording: Path, path: Path) -> None:
     time_s = robot_time_s(steps)
     mode.step(time_s, steps["mode"], where="post")
     mode.set_yticks(range(len(MODES)), MODES)
+    _draw_cautions(mode, time_s, steps)
     velocity.plot(time_s, steps["velocity_command"], label=["forward (m/s)", "leftward (m/s)", "yaw rate (rad/s)"])
     velocity.plot(time_s, steps["base_height_command_m"], label="base height (m)")
     gravity_b = RobotState(*(steps[name].T for name in RobotState._fields)).gravity_b
@@ -86,6 +87,23 @@ def draw_recording(recording: Path, path: Path) -> None:
     names = [camera.name.replace("$", r"\$") for camera in description.cameras]
     depth.set_yticks((np.arange(len(names)) + 0.5) * rows, names)
     _save(figure, path, dpi=100)
+
+
+def _draw_cautions(axes: Any, time_s: np.ndarray, steps: np.ndarray) -> None:
+    """A band for each reason for which the robot was slowed or stopped."""
+    if "caution" not in steps.dtype.names:
+        return
+    cautions = np.array(steps["caution"])
+    starts = np.flatnonzero(np.append(True, cautions[1:] != cautions[:-1]))
+    spans_s = np.column_stack([time_s[starts], np.diff(time_s[starts], append=time_s[-1])])
+    reasons = [reason for reason in dict.fromkeys(cautions[starts]) if reason]
+    for index, reason in enumerate(reasons):
+        label = reason.decode(errors="ignore").replace("$", r"\$")
+        axes.broken_barh(
+            spans_s[cautions[starts] == reason], (0, len(MODES) - 1), color=f"C{index + 1}", alpha=0.3, label=label
+        )
+    if reasons:
+        axes.legend(loc="upper left", fontsize=8)
 
 
 def _draw_motors(axes: Any, time_s: np.ndarray, steps: np.ndarray) -> None:

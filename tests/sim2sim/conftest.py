@@ -103,7 +103,10 @@ def format_1_policy():
 
 @pytest.fixture
 def recurrent_policy(tmp_path):
-    """Writes a policy with memory. Each step adds its `frame_step` to all of its memory, which is also its action."""
+    """Writes a policy with memory. Each step adds its `frame_step` to all of its memory, which is also its action.
+
+    With an `envelope` it needs the `obstructions` that it is always to give.
+    """
 
     def tensors(number, shapes):
         for name, shape in shapes.items():
@@ -113,11 +116,18 @@ def recurrent_policy(tmp_path):
     def add(output):
         return field(1, field(1, b"memory") + field(1, b"frame_step") + field(2, output) + field(4, b"Add"))
 
-    def write(**changes):
+    def constant(output, values):
+        sizes = b"".join(field(1, size) for size in (1, *values.shape))
+        tensor = sizes + field(2, 1) + field(8, b"values") + field(9, values.astype("<f4").tobytes())
+        return field(5, tensor) + field(1, field(1, b"values") + field(2, output) + field(4, b"Identity"))
+
+    def write(obstructions=None, **changes):
         released = Policy(RELEASED_POLICY).description
         depth = replace(released.depth, camera_size=(54, 96), near_m=0.3)
         description = replace(released, **{"depth": depth, "memory_size": 29, **changes})
         graph = [add(b"action"), add(b"next_memory"), field(2, b"sum")]
+        if obstructions is not None:
+            graph.append(constant(b"obstructions", obstructions))
         graph += [*tensors(11, description.input_shapes), *tensors(12, description.output_shapes)]
         model = field(1, 8) + field(7, b"".join(graph)) + field(8, field(2, 17))
         (path := tmp_path / "recurrent.onnx").write_bytes(with_metadata(model, METADATA_KEY, description.to_json()))

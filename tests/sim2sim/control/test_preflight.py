@@ -5,6 +5,7 @@ import pytest
 
 from rpl_sim2sim import Conditions, Policy, Session
 from rpl_sim2sim.control.preflight import Preflight, Verdict, missing_protections
+from rpl_sim2sim.policy.obstruction import Envelope
 from rpl_sim2sim.robot import Remote, Telemetry
 from rpl_sim2sim.transport import Channel
 from rpl_sim2sim.transport.link import Reading
@@ -70,5 +71,9 @@ def test_a_camera_that_misses_some_frames_passes(hanging):
     assert judged((policy, [*snapshots[:55], last])).objection() == ""
 
 
-def test_only_the_default_binding_lacks_protections():
-    assert "fault bits" in missing_protections("far")[0] and not missing_protections("sdk2py")
+def test_the_default_binding_and_a_policy_without_an_envelope_lack_protections(format_1_policy):
+    policy = Policy(format_1_policy)
+    assert "fault bits" in missing_protections("far", policy)[0]
+    assert ["refuses nothing" in lack for lack in missing_protections("sdk2py", policy)] == [True]
+    policy.description = replace(policy.description, envelope=Envelope())
+    assert not missing_protections("sdk2py", policy)
