@@ -49,7 +49,7 @@ def student_of(content: Mapping[str, Any]) -> Student:
 def export_student(checkpoint: Path, target: Path) -> None:
     """Write a student's checkpoint as an ONNX policy."""
     content = read(checkpoint, files.STUDENT_CHECKPOINT)
-    write_onnx(student_of(content), records.task_of(content["experiment_config"]), target)
+    write_onnx(student_of(content), content["student_shape"], records.task_of(content["experiment_config"]), target)
 
 
 def motions_source(record: records.Record) -> dict[str, str]:

@@ -48,8 +48,8 @@ class TwoActorDagger(Trainer):
             self.cameras.has_memory == config.has_memory,
             f"the depth term does not fit a {config.architecture} student; start from a preset of that architecture",
         )
-        self._shape = config.recurrent if config.has_memory else config.network
-        self.networks = self.student = checkpoints.new_student(describe(env), self._shape)
+        self.shape = config.recurrent if config.has_memory else config.network
+        self.networks = self.student = checkpoints.new_student(describe(env), self.shape)
         self.description = self.student.description
         if config.hint_weight:
             hint_head = Mlp(self.student.percept_size, HINT_HIDDEN_SIZES, self._hints_now().shape[1])
@@ -115,9 +115,10 @@ class TwoActorDagger(Trainer):
         done = self.share_done
         warm_up = min(1.0, (self.counters.iterations + 1) / config.warm_up_iterations)
         decay = (1 + math.cos(math.pi * min(done / config.decay_share, 1.0))) / 2
-        rate = config.final_learning_rate + config.learning_rate * warm_up * decay
+        peak_rate = config.learning_rate * (config.fine_tuning_rate_share if self.is_fine_tuning else 1.0)
+        rate = config.final_learning_rate + peak_rate * warm_up * decay
         self.optimisers["student"].learning_rate.fill_(rate)
-        teacher_share = max(1 - done / config.guided_share, 0) if config.guided_share else 0
+        teacher_share = max(1 - done / config.guided_share, 0) if config.guided_share and not self.is_fine_tuning else 0
         self._teacher_drives.copy_(self._evenly_spread < teacher_share)
         self._collect()
         for _ in range(config.epochs):
@@ -195,7 +196,7 @@ class TwoActorDagger(Trainer):
         return {f"student/{name}_error": error for name, error in zip((*PARTS, "hint"), self._errors)}
 
     def checkpoint_extras(self) -> dict[str, Any]:
-        return {"description": self.description.to_json(), "student_shape": asdict(self._shape)}
+        return {"description": self.description.to_json(), "student_shape": asdict(self.shape)}
 
     def sources(self) -> dict[str, str]:
         return {**super().sources(), **as_sources(self.teachers.paths)}

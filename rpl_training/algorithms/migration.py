@@ -12,7 +12,7 @@ from rpl_sim2sim.policy.depth import DepthFormat
 from rpl_sim2sim.policy.description import PolicyDescription
 from rpl_training.config import tree
 from rpl_training.config.commands import LocomotionConfig
-from rpl_training.config.learners import DaggerConfig, StudentShape
+from rpl_training.config.learners import DaggerConfig, PPOConfig, StudentShape
 from rpl_training.config.rig import CameraMount, SensorFaults
 from rpl_training.config.terrain import KINDS
 from rpl_training.networks.gate import VelocityGate
@@ -60,6 +60,8 @@ def with_default_settings(content: dict[str, Any]) -> dict[str, Any]:
         rig = record["observation"]["groups"]["sensors"]["terms"]["depth"]["params"]
         rig["cameras"] = {name: tree.plain(CameraMount(**mount)) for name, mount in rig["cameras"].items()}
         rig["format"] = {**tree.plain(DepthFormat()), **rig.get("format", {})}
+    else:
+        record["algo"]["config"] = {**tree.plain(PPOConfig()), **record["algo"]["config"]}
     return content
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -80,7 +81,7 @@ class TwoActorPPO(Trainer):
         if self.config.settling_share:
             unsettled = min((1 - self.share_done) / self.config.settling_share, 1.0)
             self._highest_rate.fill_(lowest * (highest / lowest) ** unsettled)
-        steps = self.counters.inherited_steps + self.counters.steps
+        steps = np.inf if self.is_fine_tuning else self.counters.inherited_steps + self.counters.steps
         for part, agent in self.agents.items():
             self._assess(part)
             weight = np.interp(steps, self.config.entropy_annealing_steps, agent.config.entropy_weight)
@@ -176,7 +177,9 @@ class TwoActorPPO(Trainer):
             scalars[f"{part}/action_std"] = agent.log_std.exp().mean()
         return scalars
 
+    def checkpoint_extras(self) -> dict[str, Any]:
+        return {"teacher": teachers.from_agents(self.agents, self.env, records.task_of(self.record))}
+
     def finish(self) -> Path:
-        actors = {part: agent.actor for part, agent in self.agents.items()}
-        teachers.write(self.log_dir / teachers.FILE_NAME, actors, self.env, records.task_of(self.record))
+        files.write(self.log_dir / teachers.FILE_NAME, files.TEACHER, self.checkpoint_extras()["teacher"])
         return self.log_dir / teachers.FILE_NAME

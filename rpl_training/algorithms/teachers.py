@@ -1,4 +1,4 @@
-"""Teachers: an expert's two actors, without what only training needs."""
+"""Teachers: an expert's two actors. Their files also have what fine-tuning needs: critics and noise levels."""
 
 from __future__ import annotations
 
@@ -10,6 +10,8 @@ from holosoma.utils.file_cache import get_cached_file_path
 from torch import nn
 
 from rpl_sim2sim.errors import InputError
+from rpl_sim2sim.policy.description import Joint
+from rpl_training.algorithms.actor_critic import ActorCritic
 from rpl_training.algorithms.migration import with_scan_defaults
 from rpl_training.config.learners import DaggerConfig
 from rpl_training.config.run import BASE
@@ -88,38 +90,57 @@ def as_sources(paths: Mapping[str, Path]) -> dict[str, str]:
     """Teachers by kind, as a checkpoint's `sources`: a hash of each one's weights."""
     sources = {}
     for kind, path in paths.items():
-        content = files.read(path, files.TEACHER)
+        content = content_of(path)
         weights = {f"{part}.{name}": tensor for part in PARTS for name, tensor in content[part]["weights"].items()}
         sources[f"the teacher for {kind}"] = files.fingerprint(weights)
     return sources
 
 
-def write(path: Path, actors: Mapping[str, ExpertNetwork], env: LocoManipulation, task: Mapping[str, Any]) -> None:
-    """Write a teacher. Its weights are kept in half precision, which is finer than the bfloat16 of training."""
-    content = {
-        part: {
-            "groups": {group: _layout(env, group) for group in actor.group_sizes},
-            "hidden_sizes": actor.hidden_sizes,
-            "weights": {name: tensor.cpu().half() for name, tensor in actor.state_dict().items()},
+def from_agents(agents: Mapping[str, ActorCritic], env: LocoManipulation, task: Mapping[str, Any]) -> dict[str, Any]:
+    """What a teacher's file holds. The weights are in half precision, which is finer than the bfloat16 of training."""
+
+    def stored(network: ExpertNetwork) -> dict[str, Any]:
+        return {
+            "groups": {group: layout_of(env, group) for group in network.group_sizes},
+            "hidden_sizes": network.hidden_sizes,
+            "weights": {name: tensor.cpu().half() for name, tensor in network.state_dict().items()},
         }
-        for part, actor in actors.items()
+
+    parts = {
+        part: {
+            **stored(agent.actor),
+            "log_std": agent.log_std.detach().cpu(),
+            "critic": {**stored(agent.critic), "value_scale": agent.config.value_scale},
+        }
+        for part, agent in agents.items()
     }
-    files.write(path, files.TEACHER, {**content, "control": _control(env), "task": task})
+    return {**parts, "control": control_of(env), "task": task}
+
+
+def content_of(path: Path) -> dict[str, Any]:
+    """The content of a teacher's file, or the teacher in an expert's checkpoint."""
+    content = files.read(path) if path.is_file() else {}
+    if content.get("kind") == files.EXPERT_CHECKPOINT:
+        # Release 0.4 wrote a teacher only beside the checkpoint.
+        return content.get("teacher") or files.read(path.with_name(FILE_NAME), files.TEACHER)
+    return content if content.get("kind") == files.TEACHER else files.read(path, files.TEACHER)
 
 
 def read(path: Path, env: LocoManipulation) -> Teacher:
     """Open a teacher for a task. One that was made for other observations or servos is refused."""
-    content = files.read(path, files.TEACHER)
+    content = content_of(path)
     groups = env.observation_manager.groups
-    control = _control(env)
+    own_control = control_of(env)
     for setting, saved in content.get("control", {}).items():
-        if saved != control.get(setting):
-            raise InputError(f"{path} was trained with {setting} = {saved}, and the task has {control.get(setting)}")
+        if saved != own_control.get(setting):
+            raise InputError(
+                f"{path} was trained with {setting} = {saved}, and the task has {own_control.get(setting)}"
+            )
     actors = {}
     for part, joints in PARTS.items():
         saved = content[part]
         for group, layout in saved["groups"].items():
-            own = _layout(env, group) if group in groups else None
+            own = layout_of(env, group) if group in groups else None
             if own is None or not _fits(layout, own):
                 raise InputError(f"{path} needs the observation group '{group}' as {layout}, and the task has {own}")
         sizes = {group: groups[group].shape[1] for group in saved["groups"]}
@@ -154,7 +175,7 @@ class Teachers:
         return torch.cat(actions)
 
 
-def _layout(env: LocoManipulation, group: str) -> dict[str, Any]:
+def layout_of(env: LocoManipulation, group: str) -> dict[str, Any]:
     """What gives the values of an observation group their meaning."""
     manager = env.observation_manager
     terms = manager.cfg.groups[group].terms
@@ -176,9 +197,14 @@ def _fits(saved: dict[str, Any], own: dict[str, Any]) -> bool:
     return params(saved) == params(own) and all(saved[key] == own[key] for key in saved if key != "params")
 
 
-def _control(env: LocoManipulation) -> dict[str, float]:
-    """What gives an action its meaning."""
+def control_of(env: LocoManipulation) -> dict[str, float]:
+    """What gives an action its meaning in a task."""
+    return control(env.joints, env.dt, env.robot_config.control.action_scale)
+
+
+def control(joints: Sequence[Joint], period_s: float, action_scale_rad: float) -> dict[str, float]:
+    """What gives an action its meaning, by name."""
     per_joint = {
-        f"{joint.name}.{field}": getattr(joint, field) for joint in env.joints for field in ("kp", "kd", "default_rad")
+        f"{joint.name}.{field}": getattr(joint, field) for joint in joints for field in ("kp", "kd", "default_rad")
     }
-    return {"control_period_s": round(env.dt, 6), "action_scale": env.robot_config.control.action_scale, **per_joint}
+    return {"control_period_s": round(period_s, 6), "action_scale": action_scale_rad, **per_joint}

@@ -36,6 +36,8 @@ class Counters:
     elapsed_s: float = 0.0
     inherited_steps: int = 0
     """Those of the stage that this one was forked from."""
+    critic_only_iterations: int = 0
+    """For this many iterations, only the critics keep what they learn."""
 
 
 class Trainer(BaseAlgo):
@@ -54,6 +56,10 @@ class Trainer(BaseAlgo):
         super().__init__(env, tree.parse(type(config), config, self.section), device, multi_gpu_cfg)
         self.log_dir = Path(log_dir)
         self.counters = Counters()
+        self.init = ""
+        """The value of `--init` that the stage began with, if any."""
+        self.is_fine_tuning = False
+        """Whether the first weights were trained ones."""
         self.inherited_sources: dict[str, str] = {}
         """The hash of the base expert, if this stage is a fork."""
         self._resumed_sources: dict[str, str] = {}
@@ -134,13 +140,24 @@ class Trainer(BaseAlgo):
         if compiling:
             ranks.say("Compiling and capturing kernels: a few minutes the first time, much less once cached.")
         started_s = time.monotonic()
-        self.iterate()
+        with self._actors_held_at_first():
+            self.iterate()
         if is_cuda(self.device):
             torch.cuda.synchronize(self.device)
         self.counters.iterations += 1
         self.counters.steps += self.rollout_steps * self.env.num_envs * ranks.count()
         self.counters.elapsed_s += 0.0 if compiling else time.monotonic() - started_s
         self._warm = True
+
+    @contextmanager
+    def _actors_held_at_first(self) -> Iterator[None]:
+        """New critics give wild advantages. Undoing their effect still lets the optimiser's state and rate settle."""
+        is_held = self.counters.iterations < self.counters.critic_only_iterations
+        weights = self.networks.state_dict() if is_held else {}
+        before = {name: tensor.clone() for name, tensor in weights.items() if ".critic." not in name}
+        yield
+        for name, tensor in before.items():
+            weights[name].copy_(tensor)
 
     def _report(self, progress: Progress) -> None:
         scalars = self.metrics()
@@ -162,6 +179,8 @@ class Trainer(BaseAlgo):
                 **self._checkpoint_metadata(self.counters.iterations),
                 **self.checkpoint_extras(),
                 "sources": self._sources or self.sources(),
+                "init": self.init,
+                "is_fine_tuning": self.is_fine_tuning,
                 "counters": asdict(self.counters),
                 "networks": self.networks.state_dict(),
                 "optimisers": {name: optimiser.state_tensors() for name, optimiser in self.optimisers.items()},
@@ -180,6 +199,8 @@ class Trainer(BaseAlgo):
     def restore(self, content: dict[str, Any], path: Path) -> None:
         """Take over the state in the checkpoint `path`. It is copied in place, so captured graphs stay valid."""
         self._resumed_sources = {}
+        self.init = content.get("init", "")
+        self.is_fine_tuning = content.get("is_fine_tuning", False)
         self.counters = Counters(**content["counters"])
         files.load_weights(self.networks, content["networks"], path)
         for name, optimiser in self.optimisers.items():

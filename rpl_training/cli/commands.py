@@ -80,6 +80,16 @@ def _keeping_transformer(run: Run, request: Request) -> Run:
     return replace(run, config=run.config.changed(kept))
 
 
+def _with_init(run: Run, request: Request) -> Run:
+    """The first weights are those of `--init`, or else those that the config's run or this run began from."""
+    from rpl_training.workflows import first_weights, run_record
+
+    if request.options.init is not None:
+        return replace(run, init=dict.fromkeys(run.config.fresh_stages, first_weights.normalised(request.options.init)))
+    earlier = run_record.earlier(run)
+    return replace(run, init=request.source.record.get("init") or (earlier.record.get("init", {}) if earlier else {}))
+
+
 def _require_suffix(output: Path, suffix: str) -> None:
     if output.suffix != suffix:
         raise InputError(f"--output must end in {suffix}, got {output}")
@@ -99,6 +109,7 @@ def train(request: Request) -> None:
     if not isinstance(request.options, options.Expert):
         planned.append(STUDENT)
     with _locked_run(request) as run:
+        run = _with_init(run, request)
         if STUDENT in planned:
             run = _keeping_transformer(run, request)
         pipeline.train(_keeping_minutes(run, request, stages.minutes_begun_with(run, planned)), planned)

@@ -121,6 +121,8 @@ class Training(WithRun, WithPreset):
     """What the three training commands share."""
 
     settings: ClassVar[Tuple[str, ...]] = SECTIONS
+    init: Optional[str] = None
+    """Fine-tune: start from the weights of `shipped`, of a run's folder, or of a teacher, checkpoint or ONNX file."""
     motions: Optional[Path] = None
     """A library of arm motions, in place of generated ones."""
     dry_run: bool = False
@@ -132,7 +134,7 @@ class Training(WithRun, WithPreset):
 
 @dataclass(frozen=True)
 class All(WithStudentMinutes, WithExpertMinutes, WithCameras, Training):
-    """Train every stage from random weights, and export the student."""
+    """Train every stage, and export the student."""
 
     unused: ClassVar[Tuple[str, ...]] = ("teachers",)
 

@@ -140,6 +140,8 @@ class PPOConfig(LearnerConfig):
     """By which it rises or falls. 1 holds it fixed."""
     settling_share: Share = 0.0
     """Over this last share of the stage, the top of the learning rate's range comes down to its bottom."""
+    critic_warm_up_iterations: Count = 40
+    """When fine-tuning from a file without critics, the actors stay as they are for this long."""
 
     @property
     def actor_groups(self) -> set[str]:
@@ -214,6 +216,8 @@ class DaggerConfig(LearnerConfig):
     decay_share: Annotated[float, Field(gt=0, le=1)] = 1.0
     """Of the stage, after which the rate stays at its final value."""
     final_learning_rate: NonNegative = 1e-5
+    fine_tuning_rate_share: Share = 0.3
+    """When fine-tuning, the peak is this share of `learning_rate`."""
     warm_up_iterations: Count = 10
     """The learning rate rises to its peak over these, while Adam's moments settle."""
     guided_share: Share = 0.1

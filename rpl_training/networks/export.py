@@ -19,10 +19,13 @@ from rpl_training.ops import files
 FILE_NAME = "student.onnx"
 TASK_KEY = "rpl_task"
 """The metadata that says what the policy was trained on. Only evaluation reads it."""
+SHAPE_KEY = "rpl_shape"
+"""The metadata with the settings that the network was built from. Only fine-tuning reads it."""
+HALF_SUFFIX = ".half"
 
 
-def write_onnx(student: Student, task: dict[str, Any], target: Path) -> None:
-    """Write a student that is on the CPU, with its description and its task as metadata."""
+def write_onnx(student: Student, shape: dict[str, Any], task: dict[str, Any], target: Path) -> None:
+    """Write a student that is on the CPU, with its description, its shape and its task as metadata."""
     examples = tuple(torch.zeros(shape) for shape in student.description.input_shapes.values())
     graph = io.BytesIO()
     with warnings.catch_warnings():
@@ -36,19 +39,31 @@ def write_onnx(student: Student, task: dict[str, Any], target: Path) -> None:
             output_names=list(student.description.output_shapes),
             opset_version=17,
             dynamo=False,
+            # Folding would rename the weights. A runtime folds as it loads.
+            do_constant_folding=False,
         )
     model = onnx.load_from_string(graph.getvalue())
     _store_in_half_precision(model.graph)
     _perceive_only_at_frames(model.graph)
-    onnx.helper.set_model_props(model, {METADATA_KEY: student.description.to_json(), TASK_KEY: json.dumps(task)})
+    metadata = {METADATA_KEY: student.description.to_json(), TASK_KEY: json.dumps(task), SHAPE_KEY: json.dumps(shape)}
+    onnx.helper.set_model_props(model, metadata)
     with files.replacing(target) as file:
         file.write(with_checksum(model.SerializeToString()))
 
 
 def read_task(policy: Path) -> dict[str, Any] | None:
     """The task that a sound ONNX file was trained on, if it says."""
+    return _read_metadata(policy, TASK_KEY)
+
+
+def read_shape(policy: Path) -> dict[str, Any]:
+    """The settings that a sound ONNX file's network was built from, as far as it says."""
+    return _read_metadata(policy, SHAPE_KEY) or {}
+
+
+def _read_metadata(policy: Path, key: str) -> dict[str, Any] | None:
     metadata = {entry.key: entry.value for entry in onnx.load(str(policy), load_external_data=False).metadata_props}
-    return json.loads(metadata[TASK_KEY]) if TASK_KEY in metadata else None
+    return json.loads(metadata[key]) if key in metadata else None
 
 
 def _perceive_only_at_frames(graph: onnx.GraphProto) -> None:
@@ -97,7 +112,7 @@ def _store_in_half_precision(graph: onnx.GraphProto) -> None:
     """Halves the file. That is finer than the bfloat16 of training, and a runtime casts back once, on loading."""
     for weights in graph.initializer:
         if len(weights.dims) > 1:
-            stored_name = f"{weights.name}.half"
+            stored_name = weights.name + HALF_SUFFIX
             graph.node.insert(0, onnx.helper.make_node("Cast", [stored_name], [weights.name], to=weights.data_type))
             halved = onnx.numpy_helper.to_array(weights).astype("f2")
             weights.CopyFrom(onnx.numpy_helper.from_array(halved, stored_name))

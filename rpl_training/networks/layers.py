@@ -49,7 +49,8 @@ class Mlp(nn.Module):
         super().__init__()
         # Tensor cores are several times slower on rows whose length is not a multiple of 8.
         self._padding = -input_size % 8
-        sizes = [input_size + self._padding, *hidden_sizes]
+        self.input_width = input_size + self._padding
+        sizes = [self.input_width, *hidden_sizes]
         self.hidden = nn.Sequential(*(m for a, b in zip(sizes, sizes[1:]) for m in (Linear(a, b), nn.ELU())))
         self.output = Linear(sizes[-1], output_size)
         with torch.no_grad():

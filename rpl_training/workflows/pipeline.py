@@ -10,7 +10,7 @@ from rpl_training.algorithms.trainer import Counters, build_trainer
 from rpl_training.config.run import BASE, STUDENT
 from rpl_training.networks import export
 from rpl_training.ops import ranks
-from rpl_training.workflows import preflight, run_record, stages
+from rpl_training.workflows import first_weights, preflight, run_record, stages
 from rpl_training.workflows.stages import Run
 
 
@@ -75,11 +75,14 @@ def _start_afresh(run: Run, stage: str, reason: str) -> None:
 
 def _learn(run: Run, planned: Sequence[str], trainer: Any, teacher_paths: Mapping[str, Path] | None = None) -> None:
     stage = trainer.log_dir.name
+    init_file = None
     if run.checkpoint(stage).exists():
         trainer.load(run.checkpoint(stage))
         ranks.say(f"Resuming {run.checkpoint(stage)} after {trainer.counters.steps:,} steps.")
+    elif not run.is_fork(stage):
+        init_file = first_weights.start(run, stage, trainer)
     if ranks.rank() == 0:
-        run_record.write(run, planned, teacher_paths or {})
+        run_record.write(run, planned, teacher_paths or {}, init_file)
     trainer.learn()
     counters = trainer.counters
     ranks.say(f"{stage} is done: {counters.steps:,} steps in {counters.elapsed_s / 60:.1f} minutes.")

@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Any, Mapping, Sequence
 
 from rpl_sim2sim.errors import InputError
-from rpl_training.algorithms import checkpoints, teachers
+from rpl_training.algorithms import checkpoints, fine_tuning, teachers
 from rpl_training.algorithms.trainer import build_trainer
 from rpl_training.config import check_run, tree
 from rpl_training.config.run import BASE, STUDENT
 from rpl_training.ops import files
 from rpl_training.presets.changes import with_terrain, with_training
-from rpl_training.workflows import run_record, stages
+from rpl_training.workflows import first_weights, run_record, stages
 from rpl_training.workflows.stages import Run
 
 REHEARSAL_ROBOTS = 64
@@ -24,6 +24,7 @@ def check(run: Run, planned: Sequence[str]) -> None:
     """Raise InputError unless the planned stages can all be trained or resumed."""
     check_run(run.config)
     run_record.earlier(run)
+    first_weights.check(run, planned)
     teacher_paths = stages.teacher_paths(run, planned) if STUDENT in planned else {}
     _check_recorded_hashes(run, planned, teacher_paths)
     # The teachers that this command trains, by their stage.
@@ -68,6 +69,7 @@ def _check_recorded_hashes(run: Run, planned: Sequence[str], teacher_paths: Mapp
     inputs = run_record.motion_files(run, planned)
     if run.config.for_stage(STUDENT).teachers:
         inputs += teacher_paths.values()
+    inputs += filter(None, (first_weights.find(run, stage) for stage in planned if not run.checkpoint(stage).exists()))
     for path in inputs:
         if str(path) in run.expected_sha256 and files.sha256(path) != run.expected_sha256[str(path)]:
             raise InputError(
@@ -94,3 +96,5 @@ def _rehearse(run: Run, stage: str, ready_teachers: Sequence[Path]) -> None:
         trainer = build_trainer(experiment, run.device, Path(folder))
     for path in ready_teachers:
         teachers.read(path, trainer.env)
+    if not run.checkpoint(stage).exists() and (init_file := first_weights.find(run, stage)):
+        fine_tuning.start_from(trainer, init_file)

@@ -44,7 +44,7 @@ def motion_files(run: Run, planned: Sequence[str]) -> list[Path]:
     return [Path(name) for name in sorted(names) if name]
 
 
-def write(run: Run, planned: Sequence[str], teacher_paths: Mapping[str, Path]) -> None:
+def write(run: Run, planned: Sequence[str], teacher_paths: Mapping[str, Path], init_file: Path | None) -> None:
     """Record the planned stages' settings, and keep those of the stages that other commands trained."""
     path = run.folder / config_files.FILE_NAME
     before = earlier(run)
@@ -54,7 +54,7 @@ def write(run: Run, planned: Sequence[str], teacher_paths: Mapping[str, Path]) -
     others = [stage for stage in old.get("stages", ()) if stage not in planned]
     commands = old.get("commands", [])
     teachers = {kind: str(teacher.absolute()) for kind, teacher in teacher_paths.items()}
-    inputs = (*motion_files(run, planned), *teacher_paths.values(), *run.code_files)
+    inputs = (*motion_files(run, planned), *teacher_paths.values(), *run.code_files, *filter(None, [init_file]))
     record = {
         "stages": (*others, *planned),
         "commands": commands if commands[-1:] == [run.command] else [*commands, run.command],
@@ -63,6 +63,7 @@ def write(run: Run, planned: Sequence[str], teacher_paths: Mapping[str, Path]) -
         "versions": _versions(),
         "code": list(dict.fromkeys([*old.get("code", ()), *map(str, run.code_files)])),
         "teachers": teachers or old.get("teachers", {}),
+        "init": {**old.get("init", {}), **{stage: run.init[stage] for stage in planned if stage in run.init}},
         "sha256": {**old.get("sha256", {}), **{str(file.absolute()): files.sha256(file) for file in inputs}},
     }
     config = _combined(run.config, planned, before.config, others) if before else run.config

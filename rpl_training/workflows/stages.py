@@ -36,6 +36,8 @@ class Run:
     """The user's own Python files, for the record."""
     expected_sha256: Mapping[str, str] = field(default_factory=dict)
     """When a run is reproduced: the hashes that its motions and named teachers had, by path."""
+    init: Mapping[str, str] = field(default_factory=dict)
+    """For each stage that is fine-tuned: where its first weights are, as `--init` says it."""
 
     def experiment(self, stage: str) -> ExperimentConfig:
         """A stage's experiment, with this process's share of the robots."""

@@ -52,7 +52,7 @@ def test_the_gate_has_the_released_policys_values():
 def test_distillation_lowers_the_error(trained_student):
     learnt = trained_student._minibatch_loss()
     weights = copy.deepcopy(trained_student.student.state_dict())
-    fresh = checkpoints.new_student(trained_student.description, trained_student._shape)
+    fresh = checkpoints.new_student(trained_student.description, trained_student.shape)
     trained_student.student.load_state_dict(fresh.state_dict(), strict=False)
     untrained = trained_student._minibatch_loss()
     trained_student.student.load_state_dict(weights)

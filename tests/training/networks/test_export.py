@@ -13,7 +13,7 @@ def test_the_file_convolves_only_at_frames_and_acts_as_the_student_does(tmp_path
     torch.manual_seed(0)
     shape = RecurrentShape((4, 4, 4), 8, 8, 16, (8,), (8,))
     student = RecurrentStudent(Policy("fast").description, shape).requires_grad_(False)
-    write_onnx(student, {}, path := tmp_path / "student.onnx")
+    write_onnx(student, {}, {}, path := tmp_path / "student.onnx")
     assert "Conv" not in {node.op_type for node in onnx.load(path).graph.node}
     network = Network(path)
     for frame_step in (0.0, 3.0):

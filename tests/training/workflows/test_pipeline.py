@@ -179,3 +179,26 @@ def test_a_run_that_nobody_sized_is_short_on_a_cpu(tmp_path, monkeypatch):
     succeeds("all", "--run", tmp_path, "--envs", 128)
     sizes = [(c.envs, c.expert.num_learning_iterations, c.student.num_learning_iterations) for c in trained]
     assert sizes == [(64, 20, None), (128, None, None)]
+
+
+def test_a_fine_tuned_run_is_reproduced_and_resumes_without_its_first_weights(original, run, tmp_path):
+    common = ("--config", TINY, "--iterations", 1, "--teachers", original, "--cameras", 4, "--seed", 5)
+    tuned = tmp_path / "tuned"
+    output = succeeds("student", "--run", tuned, *common, "--init", run)
+    assert f"student starts from {run}/student/checkpoint.pt. Not taken over: the camera left (new)" in output
+    succeeds("student", "--run", tmp_path / "again", "--config", tuned / "config.yaml")
+    assert weights_of(tmp_path / "again", ["student"]) == weights_of(tuned, ["student"])
+
+    refused = rpl_train("student", "--run", tuned, *common, "--init", "shipped")
+    assert refused.returncode == 2 and f"began from {run}; to fine-tune anew, give another --run" in refused.stderr
+    shutil.rmtree(run)
+    output = succeeds("student", "--run", tuned, *common, "--init", run)
+    assert "Resuming" in output and "starts from" not in output
+
+
+@pytest.mark.parametrize(
+    ("init", "cause"), [("base/teacher.pt", "has no weights for student"), ("gone", "there is no")]
+)
+def test_first_weights_that_are_not_there_are_refused(original, init, cause, tmp_path):
+    result = rpl_train("student", "--run", tmp_path, "--config", TINY, "--init", original / init)
+    assert result.returncode == 2 and cause in result.stderr
