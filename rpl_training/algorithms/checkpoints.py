@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import sys
 from pathlib import Path
 from typing import Any, Mapping
+
+from holosoma.managers.utils import resolve_callable
 
 from rpl_sim2sim.errors import InputError
 from rpl_sim2sim.policy.description import PolicyDescription
@@ -31,10 +34,32 @@ def read(path: Path, kind: str | None = None) -> dict[str, Any]:
 
 
 def new_student(description: PolicyDescription, shape: RecurrentShape | StudentShape) -> Student:
-    """A student with random weights, on the CPU."""
-    if isinstance(shape, RecurrentShape):
+    """A student with random weights, on the CPU. A user's own network must have been imported already."""
+    if not isinstance(shape, RecurrentShape):
+        return TransformerStudent(description, shape)
+    if shape.network is None:
         return RecurrentStudent(description, shape)
-    return TransformerStudent(description, shape)
+    module, _, name = shape.network.partition(":")
+    if module not in sys.modules:
+        raise InputError(
+            f"the student's network is code from {module}. If you trust that, add --import-file {module}.py"
+        )
+    network = vars(sys.modules[module]).get(name)
+    if not (isinstance(network, type) and issubclass(network, Student)):
+        raise InputError(f"student.recurrent.network: {module} has no subclass of Student named '{name}'")
+    student = network(description, shape)
+    if student.description.memory_size != student.percept_size:
+        raise InputError(f"{shape.network} needs a description whose memory_size is its percept_size")
+    return student
+
+
+def import_network(shape: RecurrentShape | StudentShape) -> None:
+    """Import the module of a user's own network, for settings that the user gave and never for those of a file."""
+    if isinstance(shape, RecurrentShape) and shape.network:
+        try:
+            resolve_callable(shape.network, context="student.recurrent.network")
+        except ValueError as error:
+            raise InputError(str(error)) from error
 
 
 def student_of(content: Mapping[str, Any]) -> Student:

@@ -49,6 +49,7 @@ class TwoActorDagger(Trainer):
             f"the depth term does not fit a {config.architecture} student; start from a preset of that architecture",
         )
         self.shape = config.recurrent if config.has_memory else config.network
+        checkpoints.import_network(self.shape)
         self.networks = self.student = checkpoints.new_student(describe(env), self.shape)
         self.description = self.student.description
         if config.hint_weight:

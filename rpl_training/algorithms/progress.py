@@ -11,6 +11,7 @@ from torch.utils.tensorboard import SummaryWriter
 
 from rpl_training.env.task import LocoManipulation
 from rpl_training.ops import ranks
+from rpl_training.ops.joints import PARTS
 
 
 class Progress:
@@ -45,6 +46,9 @@ class Progress:
             "faults/diverged_robots": tally.diverged,
             "faults/contact_overflows": tally.overflows,
         }
+        if tally.episodes.any():
+            scalars["episode/length_s"] = tally.mean_episode_steps * env.dt
+            scalars.update({f"episode/{part}_return": value for part, value in zip(PARTS, tally.mean_returns)})
         parts = [f"{self._name} {_clock(elapsed_s)}, {_clock(left_s)} left", f"{_si(steps)} steps, {_si(rate)}/s"]
         for kind, robots in env.terrain.robots_of_kind.items():
             index = env.terrain.kinds.index(kind)

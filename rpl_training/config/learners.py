@@ -192,6 +192,8 @@ class RecurrentShape(Settings):
     """Of the GRU."""
     lower_hidden_sizes: Sizes = HIDDEN_SIZES
     upper_hidden_sizes: Sizes = (256, 128)
+    network: Optional[str] = None
+    """MODULE:CLASS of your own `Student`, in place of the shipped one. It is given these settings."""
 
 
 @dataclass(frozen=True)

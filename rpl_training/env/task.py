@@ -60,7 +60,7 @@ class LocoManipulation(Task):
         self.default_joint_pos_rad = torch.tensor([joint.default_rad for joint in self.joints], device=self.device)
         self.terrain = self.terrain_manager.get_state("locomotion_terrain")
         self.robots = Robots(self)
-        self.statistics = EpisodeStatistics(self.terrain)
+        self.statistics = EpisodeStatistics(self.terrain, self.buffer("episode_return", len(PARTS)))
         self.observation_manager = Observations(self.observation_manager.cfg, self, self.device)
         self.reward_manager = Rewards(self.reward_manager.cfg, self, self.device)
         self.randomization_manager = Randomization(self.randomization_manager.cfg, self, self.device)
@@ -126,6 +126,7 @@ class LocoManipulation(Task):
         self.succeeded.copy_(self.time_out_buf & (arrived(self) | self.terrain.is_open_ground))
         self.rew_buf.copy_(self.reward_manager.compute(self.dt))
         self.statistics.record(self.reset_buf, self.succeeded, failed, diverged, self.simulator.take_overflows())
+        self.statistics.record_rewards(self.rew_buf, self.episode_length_buf, self.reset_buf)
 
         self.randomization_manager.step()
         self.curriculum_manager.step()

@@ -39,6 +39,7 @@ def test_a_checkpoint_resumes_with_every_tensor(stage, tmp_path):
     trainer = trainer_of(stage, tmp_path)
     trainer.load(RUN / stage / "checkpoint.pt")
     state = trainer.env.state_tensors()
+    assert not state.pop("episode_return").any()
     state["servos.target"], state["servos.last_target"] = state.pop("servos.targets").unbind(1)
     optimisers = {name: optimiser.state_tensors() for name, optimiser in trainer.optimisers.items()}
     torch.testing.assert_close(
