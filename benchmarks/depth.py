@@ -21,7 +21,7 @@ from benchmarks import kernels, turns
 from rpl_sim2sim.assets import G1_MODEL
 from rpl_sim2sim.course.file import load_course
 from rpl_sim2sim.policy.depth import DepthFormat
-from rpl_sim2sim.sim.world import add_terrain
+from rpl_sim2sim.sim.terrain import add_terrain
 from rpl_training.depth.meshes import OCCLUDERS, mesh_in_body
 from rpl_training.depth.renderer import DepthRenderer
 from rpl_training.ops.graphs import Graphs

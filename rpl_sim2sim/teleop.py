@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Mapping, NamedTuple, Sequence
 import numpy as np
 
 from rpl_sim2sim.assets import policy_path
+from rpl_sim2sim.course.follower import RouteFollower
 from rpl_sim2sim.errors import require_python_3_11
 from rpl_sim2sim.policy.command import Command
 from rpl_sim2sim.policy.network import Network
@@ -57,6 +58,10 @@ class Teleop:
             arms_rad=arms_rad or {},
         )
         return send_targets(self._channel, command.targets(self._description))
+
+    def follow(self, follower: RouteFollower, position_m: Sequence[float], yaw_rad: float) -> bool:
+        """`send` the velocity that follows a route, from the pelvis's x, y and yaw in that route's frame."""
+        return self.send(follower.velocity(position_m, yaw_rad))
 
     def reach(self, side: str, position_m: Sequence[float], quat_wxyz: Sequence[float] | None = None) -> Reach:
         """Arm angles, within the trained ranges, that bring a palm nearest to a pose in the torso's frame.

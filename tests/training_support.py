@@ -16,7 +16,7 @@ from scipy.spatial.transform import Rotation
 from support import quat_wxyz
 from torch.utils._python_dispatch import TorchDispatchMode
 
-from rpl_sim2sim.sim.world import add_terrain
+from rpl_sim2sim.sim.terrain import add_terrain
 from rpl_training import cli
 from rpl_training.algorithms import teachers
 from rpl_training.algorithms.trainer import build_trainer

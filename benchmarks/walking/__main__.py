@@ -21,8 +21,9 @@ import tyro
 # As in rpl-sim2sim, and before NumPy loads.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 from benchmarks.walking import tracking
-from benchmarks.walking.tables import TRACKING, tables
-from benchmarks.walking.trials import SETS, score_set
+from benchmarks.walking.runs import score_set
+from benchmarks.walking.tables import EXTREMES, TRACKING, tables
+from benchmarks.walking.trials import SETS
 from rpl_sim2sim import InputError, Policy
 from rpl_sim2sim.errors import exit_status, require_within
 from rpl_sim2sim.sim.workers import map_in_workers, usable_cores
@@ -56,6 +57,7 @@ def measure(options: Options) -> None:
         raise InputError(f"{options.output} is of another policy or --trials; name another --output")
 
     tasks: dict[str, Callable[[], Any]] = {TRACKING: partial(tracking.measure, policy)}
+    tasks[EXTREMES] = partial(tracking.measure_extremes, policy)
     for name, runs in SETS.items():
         if runs[0].conditions.dark not in (None, *cameras):
             continue
@@ -63,7 +65,7 @@ def measure(options: Options) -> None:
             tasks[f"{name}, {direction}"] = partial(score_set, policy, runs, direction, options.trials)
     chosen = [name for name in tasks if any(word in name for word in options.only)]
     if not chosen:
-        raise InputError(f"--only matches none of: {'; '.join([TRACKING, *SETS])}")
+        raise InputError(f"--only matches none of: {'; '.join([TRACKING, EXTREMES, *SETS])}")
     missing = {name: tasks[name] for name in chosen if name not in results}
     start_job: Any = partial(nullcontext, operator.call)
     with map_in_workers(start_job, list(missing.values()), options.jobs) as arriving:

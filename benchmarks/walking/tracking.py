@@ -10,11 +10,12 @@ import numpy as np
 
 from rpl_sim2sim import Command, Conditions, Session, Snapshot
 from rpl_sim2sim.course import Course, Flat
-from rpl_sim2sim.policy.command import STANCE
+from rpl_sim2sim.policy.command import HEIGHT, STANCE
 from rpl_sim2sim.robot import MOTOR_JOINTS
 
 ARM_PERIODS_S = (5.0, 8.0)
 SETTLING_S = 1.4
+TOP_SPEED_M_S = 1.5
 STAND = Command()
 
 
@@ -73,6 +74,22 @@ def _arm_errors_rad(subject: Subject, velocity: Sequence[float] | None) -> np.nd
         return Command(velocity, arms_rad=dict(zip(names, angles_rad)))
 
     return np.sqrt(np.square(subject.follow(16.0, command)["arm_error_rad"]).mean(axis=0))
+
+
+def measure_extremes(policy: Path) -> dict[str, float]:
+    """The errors in the deepest squat and at TOP_SPEED_M_S, as means over the time after settling."""
+    subject = Subject(policy)
+    height_m = subject.description.command_ranges[HEIGHT][0]
+    subject.follow(2.5, Command(base_height_m=height_m))
+    squat_m = subject.follow(0.5, Command(base_height_m=height_m))["stance"][:, 0].mean()
+    subject.follow(2.0)
+    top_speed = Command((TOP_SPEED_M_S, 0.0, 0.0))
+    subject.follow(2.0, top_speed)
+    speed_m_s = subject.follow(3.0, top_speed)["velocity"][:, 0].mean()
+    return {
+        "Height of the deepest squat (m)": abs(squat_m - height_m),
+        f"Speed at {TOP_SPEED_M_S} m/s (share)": abs(speed_m_s / TOP_SPEED_M_S - 1),
+    }
 
 
 def measure(policy: Path) -> dict[str, float]:

@@ -2,33 +2,18 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
-from functools import partial
-from pathlib import Path
+from dataclasses import replace
 from typing import Any, Sequence
 
 import numpy as np
 
-from rpl_sim2sim import Conditions, Policy, Session
+from benchmarks.walking.buildings import BUILDING_SETS, HELD_SETS
+from benchmarks.walking.runs import LOADED, WITH_CARTON, Run
+from rpl_sim2sim import Conditions
 from rpl_sim2sim.course import Course, Flat, Section, Slope, Stairs, Stones
-from rpl_sim2sim.sim import Plan, score
-from rpl_sim2sim.sim.conditions import CARTON_M
+from rpl_sim2sim.sim import Plan
 
 UNSEEN_COURSES = 20
-FIRST_SEED = 1000
-"""Nothing is tuned on the seeds from here on."""
-LOADED = Conditions(payload_kg=2.0)
-WITH_CARTON = Conditions(payload_kg=4.0, carry_m=CARTON_M)
-
-
-@dataclass(frozen=True)
-class Run:
-    """What one `rpl-sim2sim score` would do, apart from the policy and the direction."""
-
-    course: Course | str
-    plan: Plan
-    conditions: Conditions = LOADED
-    depth_delay_s: float = 0.0
 
 
 def narrow_course(obstacles: Sequence[Section]) -> Course:
@@ -86,21 +71,6 @@ SETS = {
     "`gentle --camera-error -4`": _gentle(camera_error_deg=-4.0),
     "`gentle --depth-delay 0.1`": _gentle(depth_delay_s=0.1),
     "`gentle --push 0.3`": _gentle(push_m_s=0.3),
+    **BUILDING_SETS,
+    **HELD_SETS,
 }
-
-
-def score_set(policy: Path, runs: Sequence[Run], direction: str, most_trials: int) -> dict[str, Any]:
-    """Make a set's runs in one direction, and add up their results."""
-    total: dict[str, Any] = {"trials": 0, "completed": 0, "safe": 0, "failures": [], "unsafe": []}
-    for run in runs[:most_trials]:
-        plan = replace(
-            run.plan, direction=direction, trials=min(run.plan.trials, most_trials), seed=FIRST_SEED + run.plan.seed
-        )
-        result = score(partial(Session, Policy(policy, run.depth_delay_s), run.course, run.conditions), plan)
-        for count in ("trials", "completed", "safe"):
-            total[count] += result[count]
-        for listed in ("failures", "unsafe"):
-            total[listed] += [{"seed": plan.seed, **trial} for trial in result[listed]]
-        if plan.gait:
-            total["gait"] = result["gait"]
-    return total

@@ -102,11 +102,11 @@ def _course(options: DrawCourse) -> None:
 
     course = load_course(options.file)
     output = options.picture_path()
-    from rpl_sim2sim.viewers.plots import draw_course
+    from rpl_sim2sim.viewers.course_picture import draw_course
 
     draw_course(course, output)
-    length_m = course.boundaries_x_m[-1]
-    rise_m = course.boundaries_z_m[-1]
+    length_m = course.route.length_m
+    rise_m = course.height_at_m(length_m) - course.height_at_m(0.0)
     print(f"{output}: {len(course.sections)} sections, {length_m:.2f} m long, ending {rise_m:+.2f} m up")
 
 

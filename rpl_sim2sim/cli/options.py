@@ -12,7 +12,7 @@ from tyro.conf import Positional, arg
 
 from rpl_sim2sim.errors import InputError, require_within
 from rpl_sim2sim.sim.conditions import CARTON_M, CONDITION_LIMITS, NOMINAL, ArmPose, Conditions, Sensors, require_box
-from rpl_sim2sim.sim.plan import PLAN_LIMITS, STOP_LIMITS_S, FaultKind, Plan
+from rpl_sim2sim.sim.plan import HOLD_LIMITS_DEG, PLAN_LIMITS, STOP_LIMITS_S, FaultKind, Plan, StopPlace
 from rpl_sim2sim.transport.channel import CHANNELS, LOOPBACK, Channel
 
 CONDITION_OF_OPTION = {
@@ -45,7 +45,7 @@ class WorldOptions:
     """The course and the simulated robot."""
 
     course: NameOrFile = "gentle"
-    """gentle, paper, stairs or a TOML file."""
+    """gentle, paper, stairs, building or a TOML file."""
     direction: Literal["forward", "backward", "left", "right"] = "forward"
     """The way in which the robot walks along the course."""
     payload: Annotated[float, arg(metavar="KG")] = NOMINAL.payload_kg
@@ -68,7 +68,7 @@ class WorldOptions:
     """Scales torques and their limits."""
     camera_error: Annotated[float, arg(metavar="DEG")] = NOMINAL.camera_error_deg
     """Pitches the cameras further down."""
-    variant: Annotated[Optional[int], arg(metavar="MODE_MACHINE", help_behavior_hint="")] = None
+    variant: Annotated[int, arg(metavar="MODE_MACHINE")] = NOMINAL.variant
     """Simulate this G1's waist and motors: 5, 11, 13 or 15, or with a locked waist 6, 12, 14 or 16."""
     blind: bool = False
     """Feed the policy a constant depth image."""
@@ -107,6 +107,12 @@ class TrialOptions:
     """Along the course."""
     stop: Seconds = Plan.stop_s
     """Stand this long halfway along each flight of stairs."""
+    stop_on: StopPlace = Plan.stop_on
+    """Where --stop stands: on stairs, or on stones, gaps and beams."""
+    turn_round: bool = False
+    """Turn round halfway along the first flight, and walk back."""
+    hold_stick: Annotated[Optional[float], arg(metavar="DEG", help_behavior_hint="")] = None
+    """Start at this angle to the route and never steer, to see whether the robot stops by itself."""
     push: Speed = NOMINAL.push_m_s
     """A shove in a random direction, every 3 s."""
     trials: int = 1
@@ -126,7 +132,10 @@ class TrialOptions:
             require_within(_flag(option), getattr(self, option), *PLAN_LIMITS[name])
         if self.stop:
             require_within("--stop", self.stop, *STOP_LIMITS_S)
-        return Plan(direction, self.speed, self.stop, self.trials, self.seed, self.gait, self.fault)
+        if self.hold_stick is not None:
+            require_within("--hold-stick", self.hold_stick, *HOLD_LIMITS_DEG)
+        manner = (self.stop_on, self.turn_round, self.hold_stick)
+        return Plan(direction, self.speed, self.stop, self.trials, self.seed, self.gait, self.fault, *manner)
 
     def refuse_any(self) -> None:
         """Raise InputError if any of these options is set, for a command that will make no trials."""

@@ -9,15 +9,16 @@ from typing import Any, Callable
 
 from rpl_sim2sim.cli.options import TrialOptions, WorldOptions
 from rpl_sim2sim.cli.voice import voice
-from rpl_sim2sim.course.sections import Course
+from rpl_sim2sim.course.course import Course
 from rpl_sim2sim.policy.runner import Policy
 from rpl_sim2sim.sim.cautions import CautionLog
 from rpl_sim2sim.sim.conditions import Conditions
+from rpl_sim2sim.sim.driver import stops_m
 from rpl_sim2sim.sim.safety import Breach
 from rpl_sim2sim.sim.scoring import FailureHandler, OpenSimulation, score
 from rpl_sim2sim.sim.simulation import Simulation
 from rpl_sim2sim.sim.snapshot import Snapshot
-from rpl_sim2sim.sim.trial import COMPLETED, NOT_STARTED, OUT_OF_TIME, Outcome, stops_x_m, trained_speed_m_s
+from rpl_sim2sim.sim.trial import COMPLETED, FELL, Outcome, trained_speed_m_s
 
 MEASURE_TEXTS = {
     "foot_force_n": "a foot force of {:.0f} N",
@@ -37,7 +38,7 @@ class Trials:
         self._world = world
         self._options = options
         self._depth_delay_s = policy.depth_delay_s
-        stops_x_m(course, self.plan.stop_s)
+        stops_m(course, self.plan)
         fastest_m_s = trained_speed_m_s(policy.description, world.direction)
         if options.speed > fastest_m_s:
             limit = f"{fastest_m_s:g} m/s, the most that the policy was trained for in this direction"
@@ -58,7 +59,8 @@ class Trials:
         for name, value in result.get("gait", {}).items():
             print(f"{name}: {value}")
         task = f"{self._world.course}, {self.plan.direction}, {conditions.payload_kg:g} kg"
-        print(f"Completed {result['completed']} of {result['trials']}: {task}; {result['safe']} safe")
+        stopped = f"; {result['stopped']} stopped untouched" if result["stopped"] else ""
+        print(f"Completed {result['completed']} of {result['trials']}: {task}; {result['safe']} safe{stopped}")
         if fault := result.get("fault"):
             ends = ", ".join(f"{count} {end}" for end, count in fault["results"].items())
             line = f"After {fault['kind']}, {fault['falls']} of {result['trials']} went down: {ends}"
@@ -85,7 +87,7 @@ class Trials:
         line = f"Trial {outcome.trial}: {outcome.result} {_where(outcome)}, after {outcome.time_s:.1f} s"
         if outcome.result == COMPLETED and outcome.breaches:
             line += f"; unsafe: {'; '.join(map(_describe, outcome.breaches))}"
-        elif outcome.result in (OUT_OF_TIME, NOT_STARTED) and outcome.caution:
+        elif outcome.result not in (COMPLETED, FELL) and outcome.caution:
             line += f"; {outcome.caution}"
         self.make_room()
         print(line, file=sys.stderr if self._options.json else sys.stdout, flush=True)
@@ -96,13 +98,16 @@ class Trials:
             "direction": self.plan.direction,
             "speed": self.plan.speed_m_s,
             "stop": self.plan.stop_s,
+            "stop_on": self.plan.stop_on,
+            "turn_round": self.plan.turn_round,
+            "hold_stick": self.plan.hold_stick_deg,
             "seed": self.plan.seed,
             "depth_delay": self._depth_delay_s,
         }
 
 
 def _where(event: Outcome | Breach) -> str:
-    return f"in section {event.section} ({event.kind}) at {event.x_m:.1f} m"
+    return f"in section {event.section} ({event.kind}) at {event.progress_m:.1f} m"
 
 
 def _describe(breach: Breach) -> str:

@@ -8,6 +8,7 @@ from .boxes import plate as plate
 from .course import Course as Course
 from .file import load_course as load_course
 from .file import shipped_courses as shipped_courses
+from .follower import RouteFollower as RouteFollower
 from .kinds import SECTION_TYPES as SECTION_TYPES
 from .route import Place as Place
 from .route import Route as Route

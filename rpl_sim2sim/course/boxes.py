@@ -5,6 +5,8 @@ from __future__ import annotations
 import math
 from typing import NamedTuple, Tuple
 
+import numpy as np
+
 Vector = Tuple[float, float, float]
 
 
@@ -48,6 +50,13 @@ def plate(top_centre_m: Vector, size_m: Vector, incline_rad: float, yaw_rad: flo
     cos_p, sin_p = math.cos(incline_rad / 2), -math.sin(incline_rad / 2)
     cos_y, sin_y = math.cos(yaw_rad / 2), math.sin(yaw_rad / 2)
     return Box(centre, half, (cos_p * cos_y, sin_p * sin_y, sin_p * cos_y, cos_p * sin_y))
+
+
+def rotation(box: Box) -> np.ndarray:
+    """The matrix from the box's frame to the world's."""
+    w, x, y, z = box.quat_wxyz
+    cross = np.array([[0, -z, y], [z, 0, -x], [-y, x, 0]])
+    return np.eye(3) + 2 * w * cross + 2 * cross @ cross
 
 
 def moved(box: Box, pose: Pose, from_x_m: float = 0.0) -> Box:

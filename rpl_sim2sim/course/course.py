@@ -14,6 +14,7 @@ from rpl_sim2sim.course.boxes import Box, Pose, block, moved
 from rpl_sim2sim.course.route import Route, arc
 from rpl_sim2sim.course.sections import FOOTHOLDS, Flat, Section, Site
 from rpl_sim2sim.course.sides import Fitted, tightest_radius_m
+from rpl_sim2sim.course.storeys import Lanes
 from rpl_sim2sim.course.turns import Bend
 from rpl_sim2sim.errors import InputError
 
@@ -81,6 +82,16 @@ class Course:
             knots += [(start_m + along_m, pose) for along_m, pose in poses[1:]]
         progress_m, poses_along = zip(*knots)
         return Route(progress_m, poses_along, self.height_m)
+
+    @property
+    def start_m(self) -> float:
+        """The progress at which a robot starts."""
+        return self.middle_m(0)
+
+    @property
+    def goal_m(self) -> float:
+        """The progress past which a robot has completed the course."""
+        return self.middle_m(-1)
 
     def middle_m(self, section_index: int) -> float:
         """The progress at the middle of a section."""
@@ -166,14 +177,34 @@ class Course:
         """Move a section's boxes from along +x to where the route has got to."""
         start_m = self.boundaries_m[index]
         _, start = self._arcs[index][0]
-        return boxes if start == (start_m, 0.0, 0.0) else [moved(box, start, start_m) for box in boxes]
+        if start != (start_m, 0.0, 0.0):
+            boxes = [moved(box, start, start_m) for box in boxes]
+        return [self._lanes.with_headroom(box, index) for box in boxes] if self._may_cross_itself else boxes
+
+    @cached_property
+    def _may_cross_itself(self) -> bool:
+        headings_rad = [poses[-1][1].heading_rad for poses in self._arcs]
+        return max(0.0, *headings_rad) - min(0.0, *headings_rad) > math.pi + 1e-6
+
+    @cached_property
+    def _lanes(self) -> Lanes:
+        return Lanes(self.route, self.boundaries_m, self.widths_m)
+
+    def require_clear_lanes(self) -> None:
+        """Raise InputError if the course turns so that one section stands in the lane of another."""
+        if not any(isinstance(section, Bend) for section in self.bare_sections):
+            return
+        for index, site in enumerate(self._sites(min(self.boundaries_z_m) - FLOOR_THICKNESS_M)):
+            boxes = self.bare_sections[index].boxes(site) + self._fitted[index].barriers(site)
+            for box in self._in_place(index, boxes):
+                other = self._lanes.blocked_section(box, index)
+                if other is not None:
+                    raise InputError(f"section {index + 1} is in the way of section {other + 1}")
 
     @property
     def boundaries_x_m(self) -> list[float]:
         """`boundaries_m`, for callers that take a course for a straight lane."""
         return self.boundaries_m
-
-    middle_x_m = middle_m
 
     def has_stones(self, x_m: np.ndarray, margin_m: float = 0.0) -> np.ndarray:
         """`is_on` footholds, for callers that take a course for a straight lane."""

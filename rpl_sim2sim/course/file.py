@@ -10,7 +10,10 @@ import tomllib
 
 from rpl_sim2sim.assets import COURSES_DIR
 from rpl_sim2sim.course.course import Course
-from rpl_sim2sim.course.sections import Flat, Section, Slope, Stairs, Stones
+from rpl_sim2sim.course.kinds import SECTION_TYPES
+from rpl_sim2sim.course.sections import Flat, Section
+from rpl_sim2sim.course.sides import SIDES, Fitted, tightest_radius_m
+from rpl_sim2sim.course.turns import Bend, FannedStairs
 from rpl_sim2sim.errors import InputError
 
 FORMAT_VERSION = 1
@@ -18,9 +21,12 @@ MAX_FILE_BYTES = 1 << 20
 MAX_LENGTH_M = 400.0
 MAX_BOXES = 2000
 MIN_START_LENGTH_M = 0.6
+LEAST_TURN_DEG = 1.0
+WIDEST_FANNED_STEP_DEG = 45.0
+FITTINGS = ("width", "walls", "rails")
+"""Any section may have these keys. At the top of a file they are for every section that does not."""
 
-SECTION_TYPES = {section.kind: section for section in (Flat, Slope, Stairs, Stones)}
-LIMITS = {
+LIMITS: dict[str, tuple[float, float]] = {
     "width": (0.3, 20.0),
     "length": (0.01, 100.0),
     "angle": (-45.0, 45.0),
@@ -31,8 +37,25 @@ LIMITS = {
     "size": (0.05, 2.0),
     "gap": (0.0, 2.0),
     "stagger": (-1.0, 1.0),
+    "floor": (0.0, 100.0),
+    "radius": (0.15, 50.0),
+    "nosing": (0.0, 0.05),
+    "uneven": (0.0, 0.05),
+    "scatter": (0.0, 0.2),
+    "side_gap": (0.0, 2.0),
+    "seed": (0, 2**32 - 1),
+    "height": (0.01, 3.0),
+    "breadth": (0.05, 20.0),
+    "opening": (0.1, 20.0),
+    "turn.angle": (-180.0, 180.0),
+    "fanned_stairs.angle": (-180.0, 180.0),
+    "step.rise": (-3.0, 3.0),
+    "gap.length": (0.01, 3.0),
+    "stone_field.uneven": (0.0, 0.2),
+    "table.length": (0.2, 100.0),
+    "table.height": (0.2, 3.0),
 }
-"""Keys with whole limits take whole numbers."""
+"""By key, or by kind and key where one kind differs. Keys with whole limits take whole numbers."""
 
 
 def shipped_courses() -> list[str]:
@@ -61,28 +84,30 @@ def _course(table: dict[str, Any]) -> Course:
     version = table.get("format_version", 1)
     if version != FORMAT_VERSION:
         raise InputError(f"format version {version!r}; this release reads {FORMAT_VERSION}")
-    _check_keys(table, required=("width", "section"), optional=("format_version",))
+    _check_keys(table, required=("width", "section"), optional=("format_version", "walls", "rails", "floor"))
+    shared = {key: _value(key, table[key]) for key in FITTINGS if key in table}
     entries = table["section"]
     if not isinstance(entries, list) or len(entries) < 2:
         raise InputError("'section' must be a list of at least two tables")
     sections = []
     for number, entry in enumerate(entries, start=1):
         try:
-            sections.append(_section(entry))
+            sections.append(_section(entry, shared))
         except InputError as error:
             raise InputError(f"section {number}: {error}") from None
 
-    if not isinstance(sections[0], Flat) or sections[0].length < MIN_START_LENGTH_M:
+    if sections[0].kind != Flat.kind or sections[0].length < MIN_START_LENGTH_M:
         raise InputError(f"section 1: the robot starts here, so it must be flat and {MIN_START_LENGTH_M} m or longer")
-    course = Course(_number("width", table["width"]), tuple(sections))
-    if course.boundaries_x_m[-1] > MAX_LENGTH_M:
-        raise InputError(f"{course.boundaries_x_m[-1]:.0f} m long; the limit is {MAX_LENGTH_M:.0f} m")
+    course = Course(shared["width"], tuple(sections), _value("floor", table["floor"]) if "floor" in table else None)
+    if course.boundaries_m[-1] > MAX_LENGTH_M:
+        raise InputError(f"{course.boundaries_m[-1]:.0f} m long; the limit is {MAX_LENGTH_M:.0f} m")
     if len(course.boxes(base_z_m=0.0)) > MAX_BOXES:
-        raise InputError(f"more than the limit of {MAX_BOXES} flats, slopes, steps and stones")
+        raise InputError(f"more than the limit of {MAX_BOXES} boxes: flats, steps, stones, walls and the like")
+    course.require_clear_lanes()
     return course
 
 
-def _section(entry: Any) -> Section:
+def _section(entry: Any, shared: dict[str, Any]) -> Section | Fitted:
     if not isinstance(entry, dict):
         raise InputError(f"must be a table, got {entry!r}")
     section_type: Any = SECTION_TYPES.get(str(entry.get("kind")))
@@ -90,9 +115,19 @@ def _section(entry: Any) -> Section:
         found = repr(entry["kind"]) if "kind" in entry else f"only the keys {', '.join(map(repr, entry))}"
         raise InputError(f"'kind' must be one of {', '.join(SECTION_TYPES)}; got {found}")
     fields = dataclasses.fields(section_type)
-    required = [field.name for field in fields if field.default is dataclasses.MISSING]
-    _check_keys(entry, ["kind", *required], [field.name for field in fields if field.name not in required])
-    return section_type(**{key: _number(key, value) for key, value in entry.items() if key != "kind"})
+    required = [field.name for field in fields if field.default is dataclasses.MISSING and field.name != "radius"]
+    optional = [field.name for field in fields if field.name not in required]
+    _check_keys(entry, ["kind", *required], [*optional, *FITTINGS])
+    values = {key: _value(key, value, section_type.kind) for key, value in entry.items() if key != "kind"}
+    fittings = {**shared, **{key: values.pop(key) for key in FITTINGS if key in values}}
+    if issubclass(section_type, Bend):
+        values.setdefault("radius", tightest_radius_m(fittings["width"]))
+    section = section_type(**values)
+    if isinstance(section, Bend) and abs(section.angle) < LEAST_TURN_DEG:
+        raise InputError(f"'angle' must be {LEAST_TURN_DEG:g} or more to either side, got {section.angle!r}")
+    if isinstance(section, FannedStairs) and abs(section.angle) > WIDEST_FANNED_STEP_DEG * section.steps:
+        raise InputError(f"too few 'steps': each may turn by {WIDEST_FANNED_STEP_DEG:g} degrees at most")
+    return section if fittings == {"width": shared["width"]} else Fitted(section, **fittings)
 
 
 def _check_keys(table: dict[str, Any], required: Collection[str], optional: Collection[str]) -> None:
@@ -105,8 +140,16 @@ def _check_keys(table: dict[str, Any], required: Collection[str], optional: Coll
             raise InputError(f"{key!r} is missing")
 
 
-def _number(key: str, value: Any) -> Any:
-    low, high = LIMITS[key]
+def _value(key: str, value: Any, section_kind: str = "") -> Any:
+    if key in ("walls", "rails"):
+        if not isinstance(value, str) or value not in SIDES:
+            raise InputError(f"{key!r} must be one of {', '.join(SIDES)}; got {value!r}")
+        return value
+    if key == "open_risers":
+        if not isinstance(value, bool):
+            raise InputError(f"{key!r} must be true or false, got {value!r}")
+        return value
+    low, high = LIMITS.get(f"{section_kind}.{key}", LIMITS[key])
     kind = type(low)
     if type(value) not in (int, float) or not low <= value <= high or kind(value) != value:
         raise InputError(f"{key!r} must be a {'whole ' * (kind is int)}number from {low} to {high}, got {value!r}")

@@ -9,11 +9,16 @@ from typing import Callable, NamedTuple, Sequence
 import numpy as np
 
 from rpl_sim2sim.course.boxes import Pose
+from rpl_sim2sim.course.steering import wrap_angle
+from rpl_sim2sim.errors import InputError
 
 ARC_STEP_RAD = math.radians(5.0)
 """An arc is kept as chords that each turn by this much at most."""
 LOOK_AHEAD_M = 0.3
 """Curvature is a mean over this distance, because a robot takes a step or so to begin a turn."""
+CORNER_RADIUS_M = 0.6
+SHARPEST_CORNER_RAD = math.radians(150.0)
+LEAST_LEG_M = 0.01
 SEARCH_M = 0.5
 """How far along the route `locate` looks for a nearer point, from the best so far."""
 
@@ -41,6 +46,40 @@ class Route:
         self._poses = list(poses)
         self._table = np.array([progress_m, *zip(*poses)])
 
+    @classmethod
+    def through(cls, waypoints_m: Sequence[Sequence[float]] | np.ndarray) -> Route:
+        """The route through two or more points (x, y), at a height of 0. It rounds each corner from the inside.
+
+        A corner's radius is CORNER_RADIUS_M, or less where that would take more than half of a line next to it.
+        """
+        points_m = [tuple(map(float, point[:2])) for point in waypoints_m]
+        if len(points_m) < 2 or not all(len(point) == 2 and np.isfinite(point).all() for point in points_m):
+            raise InputError("a route needs two or more points, each with a finite x and y")
+        legs_m = np.diff(points_m, axis=0)
+        lengths_m = np.hypot(*legs_m.T)
+        if lengths_m.min() < LEAST_LEG_M:
+            first = int(lengths_m.argmin()) + 1
+            raise InputError(f"points {first} and {first + 1} of the route are at the same x and y")
+        headings_rad = np.arctan2(legs_m[:, 1], legs_m[:, 0])
+        turns_rad = wrap_angle(np.diff(headings_rad))
+        if (np.abs(turns_rad) > SHARPEST_CORNER_RAD).any():
+            number = int(np.abs(turns_rad).argmax()) + 2
+            raise InputError(f"the route doubles back at point {number}; give it two corners, some way apart")
+        tangents = np.tan(np.abs(turns_rad) / 2)
+        cuts_m = np.minimum(CORNER_RADIUS_M * tangents, np.minimum(lengths_m[:-1], lengths_m[1:]) / 2)
+        straights_m = lengths_m - np.append(cuts_m, 0.0) - np.append(0.0, cuts_m)
+        pieces = [(straights_m[0], 0.0)]
+        for turn_rad, tangent, cut_m, straight_m in zip(turns_rad, tangents, cuts_m, straights_m[1:]):
+            pieces += [(cut_m / tangent * abs(turn_rad) if tangent else 0.0, turn_rad), (straight_m, 0.0)]
+        progress_m = [0.0]
+        poses = [Pose(points_m[0][0], points_m[0][1], float(headings_rad[0]))]
+        for length_m, turn_rad in pieces:
+            start_m = progress_m[-1]
+            for along_m, pose in arc(poses[-1], float(length_m), float(turn_rad)) if length_m > 1e-6 else ():
+                progress_m.append(start_m + along_m)
+                poses.append(pose)
+        return cls(progress_m, poses, np.zeros_like)
+
     def sample(self, progress_m: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The points [n, 3] on the walking surface, and the headings [n], at each progress."""
         progress_m = np.asarray(progress_m, dtype=float)
@@ -54,9 +93,14 @@ class Route:
         """The route's heading at each progress."""
         return np.interp(progress_m, self._table[0], self._table[3])
 
-    def curvature_per_m(self, progress_m: np.ndarray) -> np.ndarray:
-        """How sharply the route turns left just ahead of each progress, in radians per metre."""
-        return (self.heading_rad(progress_m + LOOK_AHEAD_M) - self.heading_rad(progress_m)) / LOOK_AHEAD_M
+    def curvature_per_m(self, progress_m: np.ndarray, sign: float = 1.0) -> np.ndarray:
+        """How sharply the way turns left just ahead, in radians per metre. A `sign` of -1 looks back to the start."""
+        return (self.heading_rad(progress_m + sign * LOOK_AHEAD_M) - self.heading_rad(progress_m)) / LOOK_AHEAD_M
+
+    def pose(self, progress_m: float) -> Pose:
+        """Where the route is at one progress, and which way it heads."""
+        (x_m, y_m, _), heading_rad = self.sample(np.array(progress_m))
+        return Pose(float(x_m), float(y_m), float(heading_rad))
 
     def locate(self, position_m: Sequence[float] | np.ndarray, near_progress_m: float) -> Place:
         """The place of the route's nearest point that can be reached from `near_progress_m` by coming ever nearer.
@@ -98,7 +142,7 @@ class Route:
 
 def arc(start: Pose, length_m: float, turn_rad: float) -> list[tuple[float, Pose]]:
     """Distances and poses along an arc, or along a straight line if `turn_rad` is 0. They leave `start` out."""
-    if not turn_rad:
+    if abs(turn_rad) < 1e-9:
         return [(length_m, Pose(*start.point_m(length_m, 0.0), start.heading_rad))]
     radius_m = length_m / turn_rad
     chords = math.ceil(abs(turn_rad) / ARC_STEP_RAD)

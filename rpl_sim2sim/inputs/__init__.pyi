@@ -1,4 +1,4 @@
-from .autopilot import steer as steer
+from .autopilot import Autopilot as Autopilot
 from .controls import Controls as Controls
 from .operator import Input as Input
 from .operator import Operator as Operator

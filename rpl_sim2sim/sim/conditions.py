@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal, Optional, Tuple, get_args
 
 from rpl_sim2sim.errors import InputError, require_within
-from rpl_sim2sim.robot.variants import variant_refusal
+from rpl_sim2sim.robot.variants import MODELLED_VARIANT, variant_refusal
 
 PUSH_INTERVAL_S = 3.0
 CONDITION_LIMITS = {
@@ -53,15 +53,15 @@ class Conditions:
     """The length, width and height of a box between the palms. Its mass is `payload_kg`."""
     arms: Optional[ArmPose] = None
     """The pose that the arms take once the policy runs. None is `carry` with a box, and `rest` without."""
-    variant: Optional[int] = None
-    """The `mode_machine` of a G1 whose waist, torque curves and friction to simulate. None is the model trained on."""
+    variant: int = MODELLED_VARIANT
+    """The `mode_machine` of a G1 whose waist, torque curves and friction to simulate."""
 
     def __post_init__(self) -> None:
         for name, limits in CONDITION_LIMITS.items():
             require_within(name, getattr(self, name), *limits)
         _require_among("sensors", self.sensors, get_args(Sensors))
         _require_among("arms", self.arm_pose, get_args(ArmPose))
-        if self.variant is not None and (refusal := variant_refusal(self.variant)):
+        if refusal := variant_refusal(self.variant):
             raise InputError(refusal)
         if self.carry_m is not None:
             require_box("carry_m", self.carry_m)

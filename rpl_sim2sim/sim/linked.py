@@ -9,7 +9,7 @@ from typing import Callable
 import numpy as np
 
 from rpl_sim2sim.control.status import Status
-from rpl_sim2sim.course.sections import Course
+from rpl_sim2sim.course.course import Course
 from rpl_sim2sim.errors import LinkError
 from rpl_sim2sim.policy.description import PolicyDescription
 from rpl_sim2sim.robot.motors import MotorCommand

@@ -1,4 +1,4 @@
-"""The simulated motors: PD control with a delay, a strength and torque limits."""
+"""The simulated motors: PD control with a delay, a strength, and Unitree's torque-speed curves."""
 
 from __future__ import annotations
 
@@ -14,20 +14,13 @@ from rpl_sim2sim.sim.conditions import Conditions
 class Motors:
     """Turns a command per physics step into torques. Until the first command reaches them, the motors damp."""
 
-    def __init__(
-        self,
-        nominal_limit_nm: np.ndarray,
-        conditions: Conditions,
-        timestep_s: float,
-        inertia_kg_m2: np.ndarray | float = np.inf,
-    ) -> None:
-        """`inertia_kg_m2` is what each motor feels. A variant's curves take the place of `nominal_limit_nm`."""
-        self.limit_nm = conditions.motor_strength * nominal_limit_nm
+    def __init__(self, conditions: Conditions, timestep_s: float, inertia_kg_m2: np.ndarray | float = np.inf) -> None:
+        """`inertia_kg_m2` is what each motor feels."""
+        self._actuators = actuators_of(conditions.variant)
+        self.limit_nm = conditions.motor_strength * self._actuators.braking_nm
         """As of the last step."""
-        self._actuators = None if conditions.variant is None else actuators_of(conditions.variant)
         # More damping than stops a joint within one step would make it chatter. A real motor's loop is far faster.
         self._largest_kd = inertia_kg_m2 / timestep_s
-        self._least_nm = -self.limit_nm
         self._strength = conditions.motor_strength
         whole_steps, self._late_share = divmod(round(conditions.action_delay_s / timestep_s, 9), 1)
         self._queue_length = int(whole_steps) + 2
@@ -52,7 +45,6 @@ class Motors:
     def _torque_nm(self, command: MotorCommand, position_rad: np.ndarray, velocity_rad_s: np.ndarray) -> np.ndarray:
         kd = np.minimum(command.kd, self._largest_kd)
         wanted_nm = command.kp * (command.target_rad - position_rad) - kd * velocity_rad_s
-        if self._actuators is not None:
-            self.limit_nm = self._strength * self._actuators.limit_nm(wanted_nm, velocity_rad_s).clip(min=1e-9)
+        self.limit_nm = self._strength * np.maximum(self._actuators.limit_nm(wanted_nm, velocity_rad_s), 1e-9)
         # Not clip, which takes several times as long on so few values.
-        return np.minimum(np.maximum(self._strength * wanted_nm, self._least_nm), self.limit_nm)
+        return np.minimum(np.maximum(self._strength * wanted_nm, -self.limit_nm), self.limit_nm)

@@ -14,6 +14,8 @@ PLAN_LIMITS = {
     "seed": (0, math.inf),
 }
 STOP_LIMITS_S = (0.5, 60)
+HOLD_LIMITS_DEG = (-80, 80)
+StopPlace = Literal["stairs", "stones"]
 FaultKind = Literal[
     "state-gap",
     "policy-pause",
@@ -43,7 +45,7 @@ class Plan:
     """The way in which the robot walks along the course: forward, backward, left or right."""
     speed_m_s: float = 0.7
     stop_s: float = 0.0
-    """How long to stand in the middle of each flight of stairs. Zero does not stop."""
+    """How long to stand in the middle of each flight of stairs, or of what `stop_on` names. Zero does not stop."""
     trials: int = 20
     seed: int = 0
     """Seeds the starting poses, the sensors' faults and the directions of the pushes."""
@@ -51,12 +53,28 @@ class Plan:
     """Also measure the gait."""
     fault: Optional[FaultKind] = None
     """Begins at a random place among the obstacles of each trial. It needs a `Session`."""
+    stop_on: StopPlace = "stairs"
+    """`stones` is every section of stones, gaps or beams."""
+    turn_round: bool = False
+    """Turn round halfway along the first flight of stairs, and walk back to the start."""
+    hold_stick_deg: Optional[float] = None
+    """Start turned this far to the left of the route, and hold the stick without steering."""
 
     def __post_init__(self) -> None:
         for name, limits in PLAN_LIMITS.items():
             require_within(name, getattr(self, name), *limits)
         if self.stop_s:
             require_within("stop_s", self.stop_s, *STOP_LIMITS_S)
+        if self.stop_on not in get_args(StopPlace):
+            raise InputError(f"a stop is made on {' or '.join(get_args(StopPlace))}; got {self.stop_on!r}")
+        if self.stop_on != Plan.stop_on and not self.stop_s:
+            raise InputError(f"a stop on {self.stop_on} needs a time")
+        if self.hold_stick_deg is not None:
+            require_within("hold_stick_deg", self.hold_stick_deg, *HOLD_LIMITS_DEG)
+            if self.stop_s or self.turn_round or self.fault:
+                raise InputError("a held stick cannot go with a stop, a fault or turning round")
+        if self.turn_round and (self.stop_s or self.fault):
+            raise InputError("turning round cannot go with a stop or a fault")
         if self.fault is not None and self.fault not in FAULT_KINDS:
             raise InputError(f"the fault must be one of {', '.join(FAULT_KINDS)}; got {self.fault!r}")
         if self.fault is not None and self.stop_s:

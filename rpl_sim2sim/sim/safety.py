@@ -8,7 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rpl_sim2sim.course.sections import Course, Stones
+from rpl_sim2sim.course.course import Course
+from rpl_sim2sim.course.sections import FOOTHOLDS
 from rpl_sim2sim.robot.rotations import down_in_body
 from rpl_sim2sim.sim.snapshot import Snapshot
 
@@ -29,7 +30,14 @@ class Breach:
     """The section that the pelvis was over, counting from 1."""
     kind: str
     x_m: float
+    progress_m: float
     time_s: float
+
+
+def whereabouts(course: Course, position_m: np.ndarray, progress_m: float) -> tuple[int, str, float, float]:
+    """A pelvis's `section`, `kind`, `x_m` and `progress_m`, as results give them."""
+    index = course.section_index(progress_m)
+    return index + 1, course.sections[index].kind, round(float(position_m[0]), 2), round(progress_m, 2)
 
 
 class SafetyMeter:
@@ -52,20 +60,19 @@ class SafetyMeter:
 
     def add(self, snapshot: Snapshot, time_s: float, commanded_m_s: float) -> None:
         """Take the control step that ends `time_s` into the walk, and the horizontal speed that was asked for in it."""
-        x_m = float(snapshot.position_m[0])
-        section = self._course.section_index(x_m)
-        kind = self._course.sections[section].kind
+        progress_m = snapshot.place.progress_m
+        is_on_footholds = bool(self._course.is_on(progress_m, FOOTHOLDS))
         upright_share = -down_in_body(*snapshot.qpos[3:7].tolist())[2]
         values = {
             "foot_force_n": self._mean_foot_force_n(snapshot.foot_forces_n),
             "pelvis_tilt_deg": math.degrees(math.acos(min(max(upright_share, -1.0), 1.0))),
             "wall_push_n": snapshot.wall_push_n,
-            "overspeed_m_s": self._overspeed_m_s(snapshot.position_m[:2], commanded_m_s, kind == Stones.kind),
+            "overspeed_m_s": self._overspeed_m_s(snapshot.position_m[:2], commanded_m_s, is_on_footholds),
         }
         for measure, value in values.items():
             if value > (self._worst[measure].value if measure in self._worst else LIMITS[measure]):
-                place = (section + 1, kind, round(x_m, 2), round(time_s, 2))
-                self._worst[measure] = Breach(measure, round(value, 3), LIMITS[measure], *place)
+                where = whereabouts(self._course, snapshot.position_m, progress_m)
+                self._worst[measure] = Breach(measure, round(value, 3), LIMITS[measure], *where, round(time_s, 2))
 
     def _mean_foot_force_n(self, forces_n: np.ndarray) -> float:
         """The largest mean on one foot, over the windows that end at each of these physics steps."""
@@ -74,11 +81,11 @@ class SafetyMeter:
         sums_n = self._forces_n.cumsum(axis=0)
         return float((sums_n[window:] - sums_n[:-window]).max()) / window
 
-    def _overspeed_m_s(self, place_m: np.ndarray, commanded_m_s: float, is_on_stones: bool) -> float:
-        """The last stride's speed less its mean command, or 0 unless all of that stride was off stones."""
+    def _overspeed_m_s(self, place_m: np.ndarray, commanded_m_s: float, is_on_footholds: bool) -> float:
+        """The last stride's speed less its mean command, or 0 unless all of that stride was on solid ground."""
         self._places_m.append(place_m)
         self._commands_m_s.append(commanded_m_s)
-        if is_on_stones:
+        if is_on_footholds:
             self._places_m.clear()
         if len(self._places_m) != self._places_m.maxlen:
             return 0.0

@@ -6,10 +6,8 @@ import mujoco
 import numpy as np
 
 from rpl_sim2sim.sim.snapshot import PhysicsSample
-from rpl_sim2sim.sim.world import COURSE_BODY, World
-
-WALL_NORMAL_Z = 0.5
-"""A face whose normal rises less than this is steeper than 60 degrees."""
+from rpl_sim2sim.sim.terrain import COURSE_BODY, WALL_NORMAL_Z
+from rpl_sim2sim.sim.world import World
 
 
 class Sampler:
@@ -28,16 +26,20 @@ class Sampler:
         on_course = (bodies == COURSE_BODY).any(axis=1)
         mujoco.mj_rnePostConstraint(model, data)
         undersides_m = data.geom_xpos[:, 2] - model.geom_size[:, 0]
+        is_steep = np.abs(data.contact.frame[on_course, 2]) < WALL_NORMAL_Z
+        by_foot = [(bodies[on_course] == foot).any(axis=1) for foot in world.feet]
         return PhysicsSample(
             time_s=data.time,
-            feet_down=tuple(bool((bodies[on_course] == foot).any()) for foot in world.feet),
+            feet_down=tuple(bool(contacts.any()) for contacts in by_foot),
             foot_force_n=np.linalg.norm(data.cfrc_ext[world.feet, 3:], axis=1),
             feet_m=data.xpos[world.feet],
             soles_z_m=np.array([undersides_m[sole].min() for sole in self._soles]),
             torque_shares=world.torque_shares,
             joint_velocity_rad_s=world.state.joint_velocity_rad_s,
-            stumbling=bool((np.abs(data.contact.frame[on_course, 2]) < WALL_NORMAL_Z).any()),
+            stumbling=bool(is_steep.any()),
             self_colliding=not on_course.all(),
+            feet_striking=tuple(bool(contacts.any() and is_steep[contacts].all()) for contacts in by_foot),
+            is_on_a_stop=data.nl > 0,
         )
 
 
@@ -54,6 +56,8 @@ class ForceLog:
         spans = (slice(COURSE_BODY + 1, left), slice(left + 1, right), slice(right + 1, None))
         self._other_forces_n = [self._body_forces_n[span] for span in spans]
         self._wall_pushes_n = [0.0] * physics_steps
+        self.touches_barrier = False
+        """Whether the robot touched a wall or the like, in any physics step."""
 
     def note(self, step: int) -> None:
         """Take the physics step that has just been made, which has this index within the control period."""
@@ -61,6 +65,7 @@ class ForceLog:
         self._forces_n[step] = self._body_forces_n
         more_than_feet_touch = any(map(np.count_nonzero, self._other_forces_n))
         self._wall_pushes_n[step] = self._push_on_walls_n() if more_than_feet_touch else 0.0
+        self.touches_barrier = (step > 0 and self.touches_barrier) or self._world.touches_barrier
 
     @property
     def foot_forces_n(self) -> np.ndarray:

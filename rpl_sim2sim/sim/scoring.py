@@ -13,7 +13,7 @@ from rpl_sim2sim.sim.gait import summarise_gait
 from rpl_sim2sim.sim.plan import Plan
 from rpl_sim2sim.sim.simulation import Simulation
 from rpl_sim2sim.sim.snapshot import Snapshot
-from rpl_sim2sim.sim.trial import COMPLETED, FELL, Outcome, run_trial
+from rpl_sim2sim.sim.trial import COMPLETED, FELL, STOPPED, Outcome, run_trial
 from rpl_sim2sim.sim.workers import map_in_workers
 
 FAILURE_HISTORY_S = 4.0
@@ -49,7 +49,7 @@ def score(
 
 
 def summarise(outcomes: Sequence[Outcome]) -> dict[str, Any]:
-    """Plain data: `trials`, `completed`, `safe`, the `failures`, the `unsafe` trials, and any `gait` measures."""
+    """Plain data: `trials`, `completed`, `safe`, `stopped`, the `failures`, the `unsafe` trials, and any `gait`."""
     failures = [
         {name: value for name, value in vars(outcome).items() if name not in ("gait", "breaches", "reaction_s")}
         for outcome in outcomes
@@ -65,6 +65,7 @@ def summarise(outcomes: Sequence[Outcome]) -> dict[str, Any]:
         "trials": len(outcomes),
         "completed": completed,
         "safe": completed - len(unsafe),
+        "stopped": sum(outcome.result == STOPPED for outcome in outcomes),
         "failures": failures,
         "unsafe": unsafe,
     }

@@ -12,8 +12,8 @@ import numpy as np
 from rpl_sim2sim.control.controller import Controller, Mode
 from rpl_sim2sim.control.recorder import Recorder
 from rpl_sim2sim.control.status import Status
+from rpl_sim2sim.course.course import Course
 from rpl_sim2sim.course.file import load_course
-from rpl_sim2sim.course.sections import Course
 from rpl_sim2sim.errors import InputError
 from rpl_sim2sim.inputs.operator import Input
 from rpl_sim2sim.policy.command import Command

@@ -12,7 +12,7 @@ import numpy as np
 
 from rpl_sim2sim.control.controller import RAMP_S
 from rpl_sim2sim.control.status import Status
-from rpl_sim2sim.course.sections import Course
+from rpl_sim2sim.course.course import Course
 from rpl_sim2sim.course.steering import FACING_RAD
 from rpl_sim2sim.errors import DepthError, InputError
 from rpl_sim2sim.policy.description import PolicyDescription
@@ -20,11 +20,11 @@ from rpl_sim2sim.robot.motors import MotorCommand
 from rpl_sim2sim.robot.remote import Button, Remote
 from rpl_sim2sim.robot.state import RobotState
 from rpl_sim2sim.robot.telemetry import Telemetry
-from rpl_sim2sim.robot.variants import MODELLED_VARIANT
 from rpl_sim2sim.sim.conditions import Conditions
 from rpl_sim2sim.sim.feed import DepthFeed, Exposure
 from rpl_sim2sim.sim.proprioception import StateErrors
 from rpl_sim2sim.sim.sampling import ForceLog, Sampler
+from rpl_sim2sim.sim.scene import place_bumper
 from rpl_sim2sim.sim.snapshot import PhysicsSample, Snapshot
 from rpl_sim2sim.sim.world import TIMESTEP_S, World
 
@@ -75,16 +75,19 @@ class Simulation(ABC):
         return self.world.model
 
     def hang(self, direction: str = "forward", offset: Sequence[float] = (0.0, 0.0, 0.0)) -> None:
-        """Hang the robot in its default pose over the middle of the first section. The controller is not told.
+        """Hang the robot in its default pose over the start of the course. The controller is not told.
 
-        The robot is turned so that walking in `direction` follows the course. `offset` is x and y in m and yaw in rad.
+        The robot is turned so that walking in `direction` follows the course. `offset` is ahead and leftward
+        along the route in m, and then yaw in rad.
         """
         if direction not in FACING_RAD:
             raise InputError(f"the direction must be one of {', '.join(FACING_RAD)}; got {direction!r}")
         if np.shape(offset) != (3,) or not np.isfinite(offset).all():
             raise InputError(f"the offset needs three finite values: x, y and yaw; got {offset}")
-        x_m, y_m, yaw_rad = offset
-        self.world.hang(self.course.middle_x_m(0) + x_m, y_m, FACING_RAD[direction] + yaw_rad, self.description.joints)
+        ahead_m, leftward_m, yaw_rad = offset
+        start = self.course.route.pose(self.course.start_m)
+        yaw_rad += start.heading_rad + FACING_RAD[direction]
+        self.world.hang(*start.point_m(ahead_m, leftward_m), yaw_rad, self.description.joints)
         self._feed.follow(self.world.data.qpos, has_jumped=True)
 
     def reset(
@@ -172,9 +175,7 @@ class Simulation(ABC):
 
     @property
     def _telemetry(self) -> Telemetry:
-        return Telemetry(
-            self.world.torque_nm.astype(np.float32), mode_machine=self.conditions.variant or MODELLED_VARIANT
-        )
+        return Telemetry(self.world.torque_nm.astype(np.float32), mode_machine=self.conditions.variant)
 
     def _arriving_frame(self) -> Exposure | None:
         """Call this once in each control step."""
@@ -194,6 +195,8 @@ class Simulation(ABC):
         world = self.world
         qpos = world.data.qpos
         samples: list[PhysicsSample] = []
+        if self.conditions.carry_m is not None:
+            place_bumper(world.model, world.data, self._is_carrying)
         for step in range(self._physics_steps):
             self._physics_step()
             self._feed.follow(qpos)
@@ -209,6 +212,8 @@ class Simulation(ABC):
             position_m=world.position_m.copy(),
             velocity_m_s=world.data.qvel[:3].copy(),
             yaw_rad=world.yaw_rad,
+            place=world.place,
+            torso_roll_rad=world.torso_roll_rad,
             feet_m=world.data.xpos[world.feet],
             qpos=qpos.copy(),
             has_fallen=world.has_fallen,
@@ -218,6 +223,7 @@ class Simulation(ABC):
             motor_command=MotorCommand(*map(np.copy, self._command)),
             foot_forces_n=self._forces.foot_forces_n,
             wall_push_n=self._forces.wall_push_n,
+            touches_barrier=self._forces.touches_barrier,
             samples=tuple(samples),
             status=self._status,
             **controller,

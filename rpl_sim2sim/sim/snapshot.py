@@ -9,6 +9,7 @@ import numpy as np
 
 from rpl_sim2sim.control.controller import Mode
 from rpl_sim2sim.control.status import Status
+from rpl_sim2sim.course.route import Place
 from rpl_sim2sim.policy.command import Intent
 from rpl_sim2sim.robot.motors import MotorCommand
 from rpl_sim2sim.robot.state import RobotState
@@ -33,6 +34,10 @@ class PhysicsSample(NamedTuple):
     """Something touches a face of the course that is steeper than 60 degrees."""
     self_colliding: bool
     """Two of the robot's shapes touch."""
+    feet_striking: tuple[bool, ...] = (False, False)
+    """Whether each foot touches steep faces of the course, and nothing that it could stand on."""
+    is_on_a_stop: bool = False
+    """A joint, or an ankle's linkage, is at the end of its travel."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,10 +49,14 @@ class Snapshot:
     state: RobotState
     """What the robot's IMU and encoders read."""
     position_m: np.ndarray
-    """The pelvis's position in the world. The course runs along x, and z is up."""
+    """The pelvis's position in the world. A course file starts along x, and z is up."""
     velocity_m_s: np.ndarray
     """The pelvis's velocity in the world."""
     yaw_rad: float
+    place: Place
+    """The pelvis's progress along the route and its offset to the left, and the route's heading there."""
+    torso_roll_rad: float
+    """How far the torso leans to the right."""
     feet_m: np.ndarray
     """Each ankle's position in the world, as [foot, xyz] with the left foot first."""
     qpos: np.ndarray
@@ -66,6 +75,8 @@ class Snapshot:
     """The size of the contact force on each foot, as [physics step, foot]."""
     wall_push_n: float
     """The largest force in this step with which all but the feet pressed on faces steeper than 60 degrees."""
+    touches_barrier: bool
+    """In this step the robot or its box touched a wall, a rail, a door's frame or a table."""
     samples: tuple[PhysicsSample, ...] = ()
     """One per physics step, if the step was asked for them."""
     mode: Mode | None = None

@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Iterator
 
-from rpl_sim2sim.course.sections import Course
+from rpl_sim2sim.course.course import Course
 from rpl_sim2sim.errors import LinkError
 from rpl_sim2sim.policy.runner import Policy
 from rpl_sim2sim.sim.conditions import NOMINAL, Conditions

@@ -9,8 +9,9 @@ import mujoco
 import numpy as np
 
 from rpl_sim2sim.assets import G1_MODEL
-from rpl_sim2sim.course.boxes import Box
-from rpl_sim2sim.course.sections import Course
+from rpl_sim2sim.course.course import Course
+from rpl_sim2sim.course.route import Place
+from rpl_sim2sim.course.sections import LEDGE
 from rpl_sim2sim.policy.description import Joint
 from rpl_sim2sim.robot.actuators import actuators_of
 from rpl_sim2sim.robot.motors import MOTOR_JOINTS, MotorCommand
@@ -20,37 +21,20 @@ from rpl_sim2sim.robot.state import RobotState
 from rpl_sim2sim.robot.waist import locked_motors
 from rpl_sim2sim.sim.conditions import NOMINAL, Conditions
 from rpl_sim2sim.sim.motors import Motors
-from rpl_sim2sim.sim.scene import add_scenery
+from rpl_sim2sim.sim.scene import TORSO_BODY, add_scenery
+from rpl_sim2sim.sim.terrain import COURSE_BODY, BoxTerrain
 
 TIMESTEP_S = 0.002
-COURSE_BODY = 0
-"""The course's boxes belong to MuJoCo's world body."""
-COURSE_DEPTH_M = 1.5
-"""From the course's lowest surface down to where its boxes end."""
 HANGING_HEIGHT_M = 0.765
 """The pelvis's height in the band, at which the default pose's soles are a centimetre off the ground."""
 FALLEN_HEIGHT_M = 0.35
+LEDGE_REACH_M = 0.35
+"""At a ledge, the pelvis is held against the lower level until it is this far over the higher one."""
 FALLEN_GRAVITY_Z = -0.6
 SKY_RGB = (0.87, 0.91, 0.96)
 BAND_HEIGHTS_M = (0.6, 1.3)
 BAND_STIFFNESS = np.array([5000.0] * 3 + [300.0] * 3)
 BAND_DAMPING = np.array([300.0] * 3 + [3.0] * 3)
-
-
-def add_terrain(spec: mujoco.MjSpec, boxes: Sequence[Box], friction: float = Conditions.friction) -> None:
-    """Add `boxes` to the world body of `spec`. Their friction and softness override the robot's."""
-    for box in boxes:
-        # The softness and the default friction are those of the stock model's foot-floor pairs.
-        spec.worldbody.add_geom(
-            type=mujoco.mjtGeom.mjGEOM_BOX,
-            pos=box.centre_m,
-            size=box.half_size_m,
-            quat=box.quat_wxyz,
-            priority=1,
-            friction=[friction, 0.005, 1e-4],
-            solref=[0.01, 1],
-            rgba=[0.76, 0.62, 0.44, 1],
-        )
 
 
 def fit_variant(spec: mujoco.MjSpec, mode_machine: int) -> None:
@@ -75,9 +59,8 @@ class World:
         spec = mujoco.MjSpec.from_file(str(G1_MODEL))
         add_payload_bodies(spec, conditions.payload_kg / 2)
         add_scenery(spec, conditions.carry_m)
-        if conditions.variant is not None:
-            fit_variant(spec, conditions.variant)
-        add_terrain(spec, course.boxes(min(course.boundaries_z_m) - COURSE_DEPTH_M), conditions.friction)
+        fit_variant(spec, conditions.variant)
+        self.terrain = BoxTerrain(spec, course, conditions.friction)
         spec.worldbody.add_light(dir=[0.3, 0.4, -1], type=mujoco.mjtLightType.mjLIGHT_DIRECTIONAL, castshadow=False)
         sky = {"type": mujoco.mjtTexture.mjTEXTURE_SKYBOX, "builtin": mujoco.mjtBuiltin.mjBUILTIN_FLAT}
         spec.add_texture(name="sky", rgb1=SKY_RGB, rgb2=SKY_RGB, width=8, height=48, **sky)
@@ -90,14 +73,16 @@ class World:
         self._qpos_index = model.jnt_qposadr[joints]
         self._dof_index = model.jnt_dofadr[joints]
         inertia_kg_m2 = 1 / model.dof_invweight0[self._dof_index]
-        self._motors = Motors(model.jnt_actfrcrange[joints, 1], conditions, timestep_s, inertia_kg_m2)
+        self._motors = Motors(conditions, timestep_s, inertia_kg_m2)
         self.feet = [model.body(f"{side}_ankle_roll_link").id for side in ("left", "right")]
         """The bodies of the left and the right foot."""
         self._weight_n = -model.opt.gravity[2] * model.body_subtreemass[1]
         names = [model.body(body).name for body in model.geom_bodyid]
-        may_touch = [any(part in name for part in ("world", "ankle", "knee")) for name in names]
-        self._must_not_touch = {geom for geom, may in enumerate(may_touch) if not may}
-        self._course_geoms = set(np.flatnonzero(model.geom_bodyid == COURSE_BODY).tolist())
+        self._may_touch_ground = [any(part in name for part in ("ankle", "knee")) for name in names]
+        self._course_geoms = int(model.body_geomnum[COURSE_BODY])
+        self._torso_rotation = self.data.body(TORSO_BODY).xmat
+        self._progress_m = course.start_m
+        self._start_z_m = course.height_at_m(course.start_m)
         self._band_pose: np.ndarray | None = None
         self.encoder_offset_rad = np.zeros(len(MOTOR_JOINTS))
         """Each motor takes its angle for this much larger than it is, and steers by that."""
@@ -106,10 +91,13 @@ class World:
         """Start afresh in the default pose, held by an elastic band until `release`."""
         mujoco.mj_resetData(self.model, self.data)
         self._motors.reset()
-        self._band_pose = np.array([x_m, y_m, HANGING_HEIGHT_M, math.cos(yaw_rad / 2), 0, 0, math.sin(yaw_rad / 2)])
+        self._progress_m = self.course.start_m
+        z_m = self._start_z_m + HANGING_HEIGHT_M
+        self._band_pose = np.array([x_m, y_m, z_m, math.cos(yaw_rad / 2), 0, 0, math.sin(yaw_rad / 2)])
         self.data.qpos[:7] = self._band_pose
         for joint in joints:
             self.data.joint(joint.name).qpos = joint.default_rad
+        self.terrain.follow(self.model, self.data, has_jumped=True)
         mujoco.mj_forward(self.model, self.data)
 
     @property
@@ -120,8 +108,9 @@ class World:
     def lift(self, change_m: float) -> float:
         """Shorten the band. Returns the height that it then pulls the pelvis to."""
         assert self._band_pose is not None
-        self._band_pose[2] = np.clip(self._band_pose[2] + change_m, *BAND_HEIGHTS_M)
-        return float(self._band_pose[2])
+        height_m = float(np.clip(self._band_pose[2] - self._start_z_m + change_m, *BAND_HEIGHTS_M))
+        self._band_pose[2] = self._start_z_m + height_m
+        return height_m
 
     def release(self) -> None:
         """Take the band away."""
@@ -139,6 +128,7 @@ class World:
             mujoco.mju_subQuat(stretch[3:], self._band_pose[3:], data.qpos[3:7])
             data.qfrc_applied[:6] = BAND_STIFFNESS * stretch - BAND_DAMPING * data.qvel[:6]
             data.qfrc_applied[2] += self._weight_n
+        self.terrain.follow(self.model, data)
         mujoco.mj_step(self.model, data)
 
     def push(self, direction_rad: float) -> None:
@@ -173,13 +163,35 @@ class World:
         return math.atan2(*heading_yx(*self.data.qpos[3:7]))
 
     @property
-    def has_fallen(self) -> bool:
-        """The pelvis is low or tilted past 53 degrees, or something other than a foot or shin touches the course."""
-        x_m, _, z_m, *quat_wxyz = self.data.qpos[:7].tolist()
-        is_high = z_m - self.course.height_at_m(x_m) > FALLEN_HEIGHT_M
-        upright = is_high and down_in_body(*quat_wxyz)[2] < FALLEN_GRAVITY_Z
-        return not upright or any(self._is_falling_contact(*geoms) for geoms in self.data.contact.geom.tolist())
+    def torso_roll_rad(self) -> float:
+        """How far the torso leans to the right."""
+        return math.asin(min(max(self._torso_rotation[7], -1.0), 1.0))
 
-    def _is_falling_contact(self, first: int, second: int) -> bool:
-        geoms = {first, second}
-        return bool(geoms & self._must_not_touch and geoms & self._course_geoms)
+    @property
+    def place(self) -> Place:
+        """Where the pelvis is on the route. Ask often, since it is sought near the last answer."""
+        place = self.course.route.locate(self.position_m, self._progress_m)
+        self._progress_m = place.progress_m
+        return place
+
+    @property
+    def has_fallen(self) -> bool:
+        """The pelvis is low or tilted past 53 degrees, or something other than a foot or shin touches the ground."""
+        _, _, z_m, *quat_wxyz = self.data.qpos[:7].tolist()
+        progress_m = self.place.progress_m
+        is_high = z_m - self.course.height_at_m(progress_m) > FALLEN_HEIGHT_M
+        if not is_high and self.course.is_on(progress_m, LEDGE, LEDGE_REACH_M):
+            surfaces_m = self.course.height_m(progress_m + np.array([-LEDGE_REACH_M, LEDGE_REACH_M]))
+            is_high = z_m - surfaces_m.min() > FALLEN_HEIGHT_M
+        if not (is_high and down_in_body(*quat_wxyz)[2] < FALLEN_GRAVITY_Z):
+            return True
+        is_barrier = self.terrain.is_barrier
+        return any(
+            geom < self._course_geoms and not is_barrier[geom] and not self._may_touch_ground[part]
+            for geom, part in map(sorted, self.data.contact.geom.tolist())
+        )
+
+    @property
+    def touches_barrier(self) -> bool:
+        """Whether the robot or its box touches a wall, a rail, a door's frame or a table."""
+        return bool(self.terrain.is_barrier.take(self.data.contact.geom, mode="clip").any())

@@ -1,4 +1,4 @@
-from .plots import draw_course as draw_course
+from .course_picture import draw_course as draw_course
 from .plots import draw_recording as draw_recording
 from .video import Video as Video
 from .window import Window as Window

@@ -1,4 +1,4 @@
-"""Pictures of a course and of a recording."""
+"""The picture of a recording, and how any picture is saved."""
 
 from __future__ import annotations
 
@@ -8,13 +8,11 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from rpl_sim2sim.course.sections import Course
 from rpl_sim2sim.errors import InputError
 from rpl_sim2sim.policy.recording import MODES, load_recording, robot_time_s
 from rpl_sim2sim.robot.motors import MOTOR_JOINTS
 from rpl_sim2sim.robot.state import RobotState
 
-WOOD: dict[str, Any] = {"facecolor": "#c29e70", "edgecolor": "#5c4830", "linewidth": 0.5}
 PLOTTED_JOINTS = ("left_knee_joint", "right_knee_joint", "waist_yaw_joint", "left_elbow_joint")
 MOTOR_READINGS = {
     "torque_nm": "largest torque (Nm)",
@@ -24,29 +22,6 @@ MOTOR_READINGS = {
 }
 DEPTH_SAMPLES = 8
 NO_READING = "#d9534f"
-LABELLED_SECTIONS = 40
-
-
-def draw_course(course: Course, path: Path) -> None:
-    """Write a PNG of the course from the side and from above."""
-    length_m = course.boundaries_x_m[-1]
-    base_z_m = min(course.boundaries_z_m) - 0.4
-    figure = Figure(figsize=(float(np.clip(length_m * 0.7, 8, 40)), 5), layout="constrained")
-    side = figure.add_subplot(2, 1, 1, ylabel="z (m)", aspect="equal")
-    top = figure.add_subplot(2, 1, 2, xlabel="x (m)", ylabel="y (m)", aspect="equal", sharex=side)
-    square = np.array([[-1, 1, 1, -1], [-1, -1, 1, 1]])
-    for (x_m, y_m, z_m), (half_x_m, half_y_m, half_z_m), (w, _, y, _) in course.boxes(base_z_m):
-        # A course's boxes are turned about y at most.
-        cos = w * w - y * y
-        sin = 2 * w * y
-        outline_m = [[cos, sin], [-sin, cos]] @ (square * [[half_x_m], [half_z_m]]) + [[x_m], [z_m]]
-        side.fill(*outline_m, **WOOD)
-        top.fill(outline_m[0, [3, 2, 2, 3]], y_m + half_y_m * square[1], **WOOD)
-    for index, section in enumerate(course.sections[:LABELLED_SECTIONS]):
-        place = (course.middle_x_m(index), max(course.boundaries_z_m) + 0.15)
-        side.annotate(f"{index + 1}\n{section.kind}", place, ha="center", fontsize=8)
-    side.set_ylim(base_z_m, max(course.boundaries_z_m) + 0.9)
-    _save(figure, path, dpi=110, bbox_inches="tight")
 
 
 def draw_recording(recording: Path, path: Path) -> None:
@@ -86,7 +61,7 @@ def draw_recording(recording: Path, path: Path) -> None:
     depth.set_xticks((np.arange(DEPTH_SAMPLES) + 0.5) * columns, [f"{time_s[index]:.1f} s" for index in picked])
     names = [camera.name.replace("$", r"\$") for camera in description.cameras]
     depth.set_yticks((np.arange(len(names)) + 0.5) * rows, names)
-    _save(figure, path, dpi=100)
+    save_picture(figure, path, dpi=100)
 
 
 def _draw_cautions(axes: Any, time_s: np.ndarray, steps: np.ndarray) -> None:
@@ -118,7 +93,7 @@ def _draw_motors(axes: Any, time_s: np.ndarray, steps: np.ndarray) -> None:
         axes.text(0.5, 0.5, "not recorded", ha="center", transform=axes.transAxes)
 
 
-def _save(figure: Figure, path: Path, **options: Any) -> None:
+def save_picture(figure: Figure, path: Path, **options: Any) -> None:
     """Write a PNG whole or not at all, so that a full disk leaves an earlier picture as it was."""
     partial = path.with_name(f".{path.name}.partial")
     try:

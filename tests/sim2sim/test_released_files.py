@@ -39,4 +39,4 @@ def test_the_recording_opens_and_plots(cli):
 def test_the_course_opens():
     course = load_course(str(RELEASED / "course.toml"))
     assert (course.width, len(course.sections), course.sections[7]) == (1.2, 15, Stones(4, 0.25, 0.6))
-    assert (course.boundaries_x_m[-1], course.boundaries_z_m[-1]) == pytest.approx((25.15, 0))
+    assert (course.boundaries_m[-1], course.boundaries_z_m[-1]) == pytest.approx((25.15, 0))

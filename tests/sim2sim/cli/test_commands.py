@@ -21,7 +21,7 @@ RELEASED_POLICY = ROOT / "tests" / "sim2sim" / "released" / "policy.onnx"
         (("score", "--trails", "3"), "--trails"),
         (("score", "--trials", "many"), "--trials"),
         (("score", "--direction", "up"), "'forward', 'backward', 'left', 'right'"),
-        (("score", "--course", "gentel"), "shipped courses are gentle, paper"),
+        (("score", "--course", "gentel"), "shipped courses are building, gentle, paper"),
         (("score", "--policy", "missing.onnx"), "no such policy file"),
         (("score", "--payload", "-1"), "--payload"),
         (("score", "--push", "nan"), "--push"),
@@ -68,7 +68,7 @@ def test_options_reach_the_conditions_and_the_plan():
     words = "--payload 2 --friction 0.5 --action-delay 0.25 --motor-strength 0.9 --camera-error -2 --push 0.3"
     options = parse(f"score {words} --speed 0.4 --stop 3 --seed 7 --gait --direction=left".split())
     assert options.world.conditions(options.trial.push) == Conditions(2, 0.5, 0.25, 0.9, -2, 0.3)
-    assert list(vars(options.trial.plan(options.world.direction)).values()) == ["left", 0.4, 3, 20, 7, True, None]
+    assert list(vars(options.trial.plan(options.world.direction)).values())[:7] == ["left", 0.4, 3, 20, 7, True, None]
 
 
 def test_the_default_is_loopback_whatever_interfaces_there_are(monkeypatch):

@@ -19,7 +19,7 @@ from rpl_sim2sim.course import (
     Turn,
     tightest_radius_m,
 )
-from rpl_sim2sim.sim.world import add_terrain
+from rpl_sim2sim.sim.terrain import add_terrain
 
 UP = np.array([0.0, 0.0, 1.0])
 WIDTH_M = 1.1

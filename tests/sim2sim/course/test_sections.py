@@ -4,8 +4,9 @@ import mujoco
 import numpy as np
 import pytest
 
+from rpl_sim2sim.course.course import Course
 from rpl_sim2sim.course.file import load_course
-from rpl_sim2sim.course.sections import Course, Flat, Slope, Stairs, Stones
+from rpl_sim2sim.course.sections import Flat, Slope, Stairs, Stones
 from rpl_sim2sim.sim.world import World
 
 
@@ -54,14 +55,14 @@ def test_the_boxes_of_a_random_course_have_its_height_profile(seed):
         *(Flat(rng.uniform(0.2, 1)) for _ in range(2)),
     ]
     course = Course(1.0, (Flat(1.0), *(pool[i] for i in rng.permutation(len(pool)))))
-    world, x_m = World(course), rng.uniform(0, course.boundaries_x_m[-1], 300)
+    world, x_m = World(course), rng.uniform(0, course.boundaries_m[-1], 300)
     # The thin end of a ramp may jut out by this much.
-    x_m = x_m[np.abs(x_m[:, None] - course.boundaries_x_m).min(axis=1) > 0.015]
+    x_m = x_m[np.abs(x_m[:, None] - course.boundaries_m).min(axis=1) > 0.015]
     assert [surface_m(world, x, 0.3) for x in x_m] == course.height_m(x_m).tolist()
 
 
 @pytest.mark.parametrize("name", ["paper", "stairs"])
 def test_the_height_of_one_point_is_that_of_many(name):
     course = load_course(name)
-    x_m = np.concatenate([np.random.default_rng(0).uniform(-2, 30, 200), course.boundaries_x_m])
+    x_m = np.concatenate([np.random.default_rng(0).uniform(-2, 30, 200), course.boundaries_m])
     assert [course.height_at_m(point_m) for point_m in x_m] == course.height_m(x_m).tolist()

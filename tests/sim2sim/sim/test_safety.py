@@ -4,7 +4,7 @@ import mujoco
 import numpy as np
 import pytest
 
-from rpl_sim2sim.course import Course, Flat, Stairs, Stones
+from rpl_sim2sim.course import Course, Flat, Place, Stairs, Stones
 from rpl_sim2sim.robot import MotorCommand
 from rpl_sim2sim.sim import Outcome
 from rpl_sim2sim.sim.safety import Breach, SafetyMeter
@@ -24,6 +24,7 @@ def breaches(speed_m_s=0.6, from_m=0.0, tilt_deg=0.0, wall_n=0.0, blow_n=0.0, bl
     for step, foot_forces_n in enumerate(forces_n.reshape(100, 10, 2), 1):
         qpos = np.array([from_m + speed_m_s * 0.02 * step, 0, 0.7, np.cos(half_rad), np.sin(half_rad), 0, 0])
         snapshot = SimpleNamespace(qpos=qpos, position_m=qpos[:3], foot_forces_n=foot_forces_n, wall_push_n=wall_n)
+        snapshot.place = Place(qpos[0], 0, 0)
         meter.add(snapshot, 0.02 * step, 0.6)
     return {breach.measure: breach.value for breach in meter.breaches}
 
@@ -56,8 +57,10 @@ def test_a_knee_pushes_a_wall_but_a_toe_has_its_own_limit(description, rise_m, w
 
 
 def test_only_a_completed_trial_within_all_limits_is_safe():
-    breach = Breach("wall_push_n", 120.0, 100.0, 2, "stairs", 2.5, 3.0)
+    breach = Breach("wall_push_n", 120.0, 100.0, 2, "stairs", 2.5, 2.5, 3.0)
     trials = [("completed", ()), ("completed", (breach,)), ("fell", ()), ("fell", (breach,))]
-    summary = summarise([Outcome(1 + n, end, 1, "flat", 0, 0, None, "", over) for n, (end, over) in enumerate(trials)])
+    summary = summarise(
+        [Outcome(1 + n, end, 1, "flat", 0, 0, 0, None, "", over) for n, (end, over) in enumerate(trials)]
+    )
     assert (summary["completed"], summary["safe"]) == (2, 1)
     assert summary["unsafe"] == [{"trial": 2, "breaches": [vars(breach)]}]

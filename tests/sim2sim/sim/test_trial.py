@@ -2,9 +2,8 @@ import numpy as np
 import pytest
 
 from rpl_sim2sim.control.status import Status
-from rpl_sim2sim.course import load_course
 from rpl_sim2sim.sim.cautions import CautionLog
-from rpl_sim2sim.sim.trial import WalkButton
+from rpl_sim2sim.sim.driver import WalkButton
 
 WALKING = Status(True, True, 0.5, "")
 STANDING = Status(False, False, 0.0, "")
@@ -12,7 +11,7 @@ STANDING = Status(False, False, 0.0, "")
 
 @pytest.mark.parametrize(("has_status", "expected_s"), [(True, [1, 1.5, 2, 2.5, 3]), (False, [3])])
 def test_the_autopilot_asks_again_when_the_robot_has_gone_back_to_standing(has_status, expected_s):
-    button = WalkButton(load_course("stairs"), stop_s=0)
+    button = WalkButton([], stop_s=0)
     times_s = np.arange(0, 3.3, 0.02)
     statuses = [(WALKING if time_s < 1 else STANDING) if has_status else None for time_s in times_s]
     is_down = [int(button.read(time_s, min(time_s, 1), status)) for time_s, status in zip(times_s, statuses)]

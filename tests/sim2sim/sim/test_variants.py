@@ -1,7 +1,9 @@
+import mujoco
 import numpy as np
 import pytest
 
 from rpl_sim2sim import Command, Conditions, Session
+from rpl_sim2sim.assets import G1_MODEL
 from rpl_sim2sim.course.file import load_course
 from rpl_sim2sim.robot import MOTOR_JOINTS, MotorCommand
 from rpl_sim2sim.robot.actuators import actuators_of
@@ -26,13 +28,13 @@ PULL = MotorCommand(np.full(29, 10.0), np.full(29, 100.0), np.zeros(29))
     ],
 )
 def test_each_variant_has_its_own_motors(variant, joint, velocity_rad_s, torque_nm):
-    motors = Motors(np.zeros(29), Conditions(variant=variant), 0.002)
+    motors = Motors(Conditions(variant=variant), 0.002)
     torques_nm = motors.step(PULL, np.zeros(29), np.full(29, velocity_rad_s))
     assert torques_nm[MOTOR_JOINTS.index(joint)] == pytest.approx(torque_nm, abs=1e-6)
 
 
 def test_the_shipped_model_has_the_rotors_of_variant_5():
-    model = World(load_course("gentle")).model
+    model = mujoco.MjModel.from_xml_path(str(G1_MODEL))
     armatures = [model.joint(name).armature[0] for name in MOTOR_JOINTS]
     np.testing.assert_allclose(armatures, actuators_of(5).armature_kg_m2, rtol=1e-3)
 
