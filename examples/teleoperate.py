@@ -1,6 +1,6 @@
 """Makes the G1 squat, turn its waist and draw circles with both hands. In walk mode it walks in a circle instead.
 
-Run `rpl-sim2sim sim` and `rpl-sim2sim policy` first, start the policy and release the band.
+Run `rpl-sim2sim demo --drive` first, start the policy and release the band.
 """
 
 from __future__ import annotations
@@ -12,7 +12,7 @@ import time
 from rpl_sim2sim.teleop import Teleop
 
 parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("--channel", type=int, default=0)
+parser.add_argument("--channel", type=int, help="by default, that of the simulated robot that is running")
 parser.add_argument("--seconds", type=float, default=20.0)
 options = parser.parse_args()
 
@@ -29,5 +29,5 @@ while (time_s := time.monotonic() - started_s) < options.seconds:
         arms_rad=arms_rad,
     )
     if not heard:
-        raise SystemExit(f"No policy process is listening on channel {options.channel}.")
+        raise SystemExit("No policy is listening.")
     time.sleep(0.05)

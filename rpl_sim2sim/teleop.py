@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Mapping, NamedTuple, Sequence
 import numpy as np
 
 from rpl_sim2sim.assets import policy_path
+from rpl_sim2sim.control.report import Report, read_report, simulated_channels
 from rpl_sim2sim.course.follower import RouteFollower
-from rpl_sim2sim.errors import require_python_3_11
+from rpl_sim2sim.errors import InputError, require_python_3_11
 from rpl_sim2sim.policy.command import Command
 from rpl_sim2sim.policy.network import Network
 from rpl_sim2sim.transport.channel import LOOPBACK, Channel
@@ -31,8 +32,13 @@ class Reach(NamedTuple):
 class Teleop:
     """Sends targets; it cannot start the robot or make it walk, which stays with the operator's Start and R2."""
 
-    def __init__(self, channel: int = 0, interface: str = LOOPBACK, policy: str | Path = "fast") -> None:
-        self._channel = Channel(channel, interface)
+    def __init__(self, channel: int | None = None, interface: str = LOOPBACK, policy: str | Path = "fast") -> None:
+        """With neither `channel` nor `interface` it finds a simulated robot: that on channel 0, or else the only one.
+
+        It then stays with that one. A real robot is never picked for you.
+        """
+        self._channel = Channel(channel or 0, interface)
+        self._is_found = channel is not None or self._channel.is_real
         description = Network(policy_path(policy)).description
         self._description = description
         self.ranges = description.command_ranges
@@ -57,7 +63,12 @@ class Teleop:
             waist_pitch_rad=waist_pitch_rad,
             arms_rad=arms_rad or {},
         )
-        return send_targets(self._channel, command.targets(self._description))
+        targets = command.targets(self._description)
+        return send_targets(self._find_channel(), targets)
+
+    def read(self) -> Report | None:
+        """The robot's `state` and its controller's `status` as of the last control step. None if no policy runs."""
+        return read_report(self._find_channel())
 
     def follow(self, follower: RouteFollower, position_m: Sequence[float], yaw_rad: float) -> bool:
         """`send` the velocity that follows a route, from the pelvis's x, y and yaw in that route's frame."""
@@ -75,6 +86,15 @@ class Teleop:
         if quat_wxyz is not None and not (len(quat_wxyz) == 4 and abs(np.linalg.norm(quat_wxyz) - 1) < 0.01):
             raise ValueError(f"an orientation needs a unit quaternion, got {quat_wxyz}")
         return Reach(*self._arms.reach(side, position_m, quat_wxyz))
+
+    def _find_channel(self) -> Channel:
+        if not self._is_found and (running := simulated_channels()):
+            if len(running) > 1 and self._channel not in running:
+                numbers = " and ".join(str(channel.number) for channel in running)
+                raise InputError(f"policies are running on channels {numbers}; name one, as Teleop(channel=...)")
+            self._channel = running[0]
+            self._is_found = True
+        return self._channel
 
     @cached_property
     def _arms(self) -> ArmSolver:

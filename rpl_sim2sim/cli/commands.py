@@ -111,11 +111,22 @@ def _course(options: DrawCourse) -> None:
 
 
 def _plot(options: Plot) -> None:
+    if options.web:
+        return _replay(options)
     from rpl_sim2sim.viewers.plots import draw_recording
 
     output = options.picture_path()
     draw_recording(Path(options.file), output)
     print(output)
+
+
+def _replay(options: Plot) -> None:
+    if options.output is not None:
+        raise InputError("--output cannot go with --web, which writes no picture")
+    require_python_3_11("--web")
+    from rpl_sim2sim.viewers.replay import Replay
+
+    Replay(Path(options.file), options.port).play(voice("plot"))
 
 
 _ACTIONS: dict[type, Callable[[Any], None]] = {

@@ -147,7 +147,17 @@ class TrialOptions:
 
 
 @dataclass(frozen=True)
-class ViewOptions:
+class WebOptions:
+    """Watching in a browser."""
+
+    web: bool = False
+    """Show it in a browser, on this machine or through an SSH tunnel."""
+    port: int = 8080
+    """Of that page. If it is taken, the next free one is used."""
+
+
+@dataclass(frozen=True)
+class ViewOptions(WebOptions):
     """Watching the run."""
 
     headless: bool = False
@@ -294,8 +304,8 @@ class DrawCourse(Drawing):
 
 
 @dataclass(frozen=True)
-class Plot(Drawing):
-    """Draw a recording to a PNG."""
+class Plot(WebOptions, Drawing):
+    """Draw a recording to a PNG, or play it in a browser."""
 
 
 COMMANDS: Dict[str, Callable[..., Any]] = {

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import os
 import shlex
 from contextlib import ExitStack, closing, nullcontext
 from functools import partial
-from typing import TYPE_CHECKING
 
-from rpl_sim2sim.cli.driving import drive_session, hold_for_driving
+from rpl_sim2sim.cli.driving import KEYS, drive_session, hold_for_driving
 from rpl_sim2sim.cli.options import Demo, LinkOptions, Score, Sim, ViewOptions
+from rpl_sim2sim.cli.screen import Screen, has_screen, open_screen
 from rpl_sim2sim.cli.trials import Trials
 from rpl_sim2sim.cli.voice import voice
 from rpl_sim2sim.course.file import load_course
@@ -25,9 +24,6 @@ from rpl_sim2sim.sim.two_process import open_two_process
 from rpl_sim2sim.sim.workers import usable_cores
 from rpl_sim2sim.transport.timing import Pacer
 from rpl_sim2sim.viewers.video import Video, film_failure, require_ffmpeg, require_video_path
-
-if TYPE_CHECKING:
-    from rpl_sim2sim.viewers.window import Window
 
 
 def run_score(options: Score) -> None:
@@ -57,10 +53,11 @@ def _open_session(policy: str, course: Course, conditions: Conditions, depth_del
 
 def run_demo(options: Demo) -> None:
     """Run a session in this process, for the autopilot or a driver."""
+    is_watched = has_screen(options.view)
     if options.drive:
         options.trial.refuse_any()
-        if not _wants_window(options.view):
-            raise InputError("--drive needs the window, and so a display")
+        if not is_watched:
+            raise InputError("--drive needs the window, and so a display, or --web")
     elif options.channel is not None:
         raise InputError("--channel is for teleoperation, which needs --drive")
     channel = options.teleoperation_channel()
@@ -75,14 +72,15 @@ def run_demo(options: Demo) -> None:
     with ExitStack() as stack:
         say = voice("policy") if options.drive else lambda _: None
         session = stack.enter_context(Session(policy, course, conditions, options.record, say))
-        window = _attach_viewers(session, options.view, trials, stack)
-        if window is not None:
+        _attach_video(session, options.view, trials, stack)
+        if is_watched:
+            screen = open_screen(session, policy, options.view, stack, KEYS if options.drive else None)
             _keep_to_real_time(session)
         if trials is not None:
             trials.tell_cautions(session)
             trials.run(lambda: nullcontext(session), conditions)
-        elif window is not None:
-            drive_session(session, options.world.direction, window, channel)
+        else:
+            drive_session(session, options.world.direction, screen, channel)
 
 
 def run_sim(options: Sim) -> None:
@@ -112,13 +110,16 @@ def run_sim(options: Sim) -> None:
             simulation.await_policy()
         else:
             simulation = stack.enter_context(RealTimeSimulation(policy.description, course, conditions, channel, say))
-        window = _attach_viewers(simulation, options.view, trials, stack)
-        if options.lockstep and (window is not None or trials is None):
+        _attach_video(simulation, options.view, trials, stack)
+        screen = None
+        if has_screen(options.view):
+            screen = open_screen(simulation, policy, options.view, stack, None if trials else KEYS, channel)
+        if options.lockstep and (screen is not None or trials is None):
             _keep_to_real_time(simulation)
         if trials is not None:
             trials.run(lambda: nullcontext(simulation), conditions)
         else:
-            hold_for_driving(simulation, options.world.direction, window)
+            hold_for_driving(simulation, options.world.direction, screen or Screen(), channel)
 
 
 def _policy_command(options: Sim) -> str:
@@ -131,32 +132,19 @@ def _policy_command(options: Sim) -> str:
     return shlex.join(words)
 
 
-def _wants_window(view: ViewOptions) -> bool:
-    return not view.headless and bool(os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"))
+def _attach_video(simulation: Simulation, view: ViewOptions, trials: Trials | None, stack: ExitStack) -> None:
+    """Let a video watch, if one is wanted. `stack` closes it."""
+    if view.video is None:
+        return
+    video = stack.enter_context(closing(Video(view.video, simulation.model, simulation.description)))
+    simulation.watchers.append(video.show)
+    if trials is not None:
+        # Like the encoder, the bar's library is needed only for a video.
+        from rpl_sim2sim.viewers.progress import ProgressBar
 
-
-def _attach_viewers(
-    simulation: Simulation, view: ViewOptions, trials: Trials | None, stack: ExitStack
-) -> Window | None:
-    """Let the video and the window watch, as far as they are wanted. `stack` closes them."""
-    if view.video is not None:
-        video = stack.enter_context(closing(Video(view.video, simulation.model, simulation.description)))
-        simulation.watchers.append(video.show)
-        if trials is not None:
-            # Like the encoder, the bar's library is needed only for a video.
-            from rpl_sim2sim.viewers.progress import ProgressBar
-
-            bar = stack.enter_context(closing(ProgressBar(simulation.course)))
-            simulation.watchers.append(bar.show)
-            trials.make_room = bar.clear
-    if not _wants_window(view):
-        return None
-    # Importing the window loads GL, which a run without one must not need.
-    from rpl_sim2sim.viewers.window import Window
-
-    window = stack.enter_context(closing(Window(simulation.model, simulation.description)))
-    simulation.watchers.append(window.show)
-    return window
+        bar = stack.enter_context(closing(ProgressBar(simulation.course)))
+        simulation.watchers.append(bar.show)
+        trials.make_room = bar.clear
 
 
 def _keep_to_real_time(simulation: Simulation) -> None:

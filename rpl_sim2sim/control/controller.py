@@ -90,6 +90,11 @@ class Controller:
         """What the operator has chosen in this run."""
         return self._supervisor.operator
 
+    @property
+    def reaction(self) -> str:
+        """What is being done about a fault, or why the robot damps. Otherwise an empty string."""
+        return self._damping_notice if self.mode is Mode.DAMPING else self._supervisor.reaction
+
     def retire(self, reason: str) -> None:
         """End the run gently: a running robot stands on level ground and crouches before it damps."""
         if self.mode is Mode.RUNNING:
@@ -196,6 +201,7 @@ class Controller:
 
     def _damp(self, reason: str) -> MotorCommand:
         self._forget_the_run()
+        self._damping_notice = f"damping: {reason}"
         self._enter(Mode.DAMPING, reason)
         return MotorCommand.damping()
 

@@ -15,6 +15,7 @@ from rpl_sim2sim.control.controller import Arming, Controller
 from rpl_sim2sim.control.guard import GuardedLink
 from rpl_sim2sim.control.preflight import Preflight, missing_protections
 from rpl_sim2sim.control.recorder import Recorder
+from rpl_sim2sim.control.report import Reporter
 from rpl_sim2sim.control.status import Status
 from rpl_sim2sim.inputs.controls import HELP, Controls
 from rpl_sim2sim.inputs.operator import Input
@@ -76,6 +77,7 @@ class _Process:
         if not settings.unattended:
             self._devices = stack.enter_context(closing(Controls(channel, say)))
             self._terminal = stack.enter_context(closing(Terminal()))
+            self._reporter = stack.enter_context(closing(Reporter(channel)))
         promise = "This is a dry run. Nothing is sent, even after Start."
         say(f"on {channel}. {promise if settings.dry_run else 'Nothing is sent until you start it.'}\n{HELP}")
 
@@ -147,6 +149,8 @@ class _Process:
     def _record(self, time_s: float, state: RobotState, command: MotorCommand | None) -> None:
         if self._recorder is not None:
             self._recorder.add(time_s, state, command, self._controller)
+        if not self._settings.unattended:
+            self._reporter.publish(state, Status.of(self._controller))
 
 
 def _turns(baton: Baton, controller: Controller) -> Iterator[int]:

@@ -15,7 +15,6 @@ from rpl_sim2sim.control.controller import Controller
 from rpl_sim2sim.errors import InputError
 from rpl_sim2sim.policy.description import PolicyDescription
 from rpl_sim2sim.policy.recording import FORMAT_VERSION, MODES, TELEMETRY_FIELDS, record_type
-from rpl_sim2sim.policy.runner import Policy
 from rpl_sim2sim.robot.motors import MotorCommand
 from rpl_sim2sim.robot.state import RobotState
 
@@ -63,7 +62,7 @@ class Recorder:
             *(command or [np.nan] * len(MotorCommand._fields)),
             intent.velocity,
             intent.base_height_m,
-            _newest_images(policy),
+            policy.seen_depth,
             intent.walking,
             intent.waist_rad,
             intent.arms_rad,
@@ -112,11 +111,3 @@ class Recorder:
             self._file.close()
         if not self._written_steps:
             self._path.unlink(missing_ok=True)
-
-
-def _newest_images(policy: Policy) -> np.ndarray | float:
-    """The newest scaled depth that the network sees, as [camera, row, column]. NaN where it sees none."""
-    depth = policy.depth_input
-    if depth is None:
-        return np.nan
-    return np.where(depth[:, 1] > 0, depth[:, 0], np.nan) if policy.description.memory_size else depth[:, 0]

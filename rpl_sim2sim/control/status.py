@@ -1,4 +1,4 @@
-"""What a simulator's autopilot and its score need to know of the controller, in either process."""
+"""What autopilots, scores, viewers and teleoperation need to know of the controller, in any process."""
 
 from __future__ import annotations
 
@@ -22,6 +22,10 @@ class Status(NamedTuple):
     """Why the robot is slowed or stands against its command, or an empty string."""
     refusal: str = ""
     """What the robot has stopped short of: wall, step, drop or gap. Otherwise an empty string."""
+    mode: str = "running"
+    """idle, ramping, holding, running or damping."""
+    reaction: str = ""
+    """What the supervisor is doing about a fault, or why the robot damps. Otherwise an empty string."""
 
     @classmethod
     def of(cls, controller: Controller) -> Status:
@@ -30,7 +34,8 @@ class Status(NamedTuple):
         intent = policy.intent
         speed_m_s = math.hypot(*intent.velocity[:2])
         caution = policy.depth_fault or policy.caution
-        return cls(bool(controller.operator.walking), bool(intent.walking), speed_m_s, caution, policy.refusal)
+        walking = (bool(controller.operator.walking), bool(intent.walking))
+        return cls(*walking, speed_m_s, caution, policy.refusal, controller.mode.name.lower(), controller.reaction)
 
     def to_bytes(self) -> bytes:
         """A message from which `from_bytes` makes exactly the same status."""

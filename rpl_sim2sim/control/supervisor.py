@@ -46,6 +46,14 @@ class Supervisor:
         self._settled_s = 0.0
         self._caution = ""
 
+    @property
+    def reaction(self) -> str:
+        """What it is doing about a fault, or an empty string."""
+        if self._limit:
+            stage = "crouching" if self._settled_s > SETTLING_S else "standing"
+            return f"{stage if self._settled_s else 'waiting for level ground'}: {self._limit}"
+        return f"walking on to footing: {self._lost}" if self._lost else ""
+
     def retire(self, reason: str) -> None:
         """End this run as gently as the ground allows. It cannot be taken back."""
         if not self._limit:

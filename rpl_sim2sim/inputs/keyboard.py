@@ -22,6 +22,16 @@ BUTTONS = {
 }
 OPPOSITES = {Button.R1: Button.L1, Button.L1: Button.R1}
 STICKS = {"a": (0, -1), "d": (0, 1), "w": (1, 1), "s": (1, -1), "q": (2, -1), "e": (2, 1)}
+PURPOSES = {
+    "g": "start",
+    "x": "damp",
+    "r": "walk or stand",
+    **dict(zip("wsad", ("forward", "backward", "to the left", "to the right"))),
+    **dict(zip("qe ", ("turn left", "turn right", "zero all speeds"))),
+    **dict(zip(("up", "down", "left", "right"), ("higher", "lower", "waist left", "waist right"))),
+    **dict(zip("fb", ("lean forward", "lean back"))),
+    **dict(zip("1234", ("arms at rest", "arms carrying", "arms wide", "arms raised"))),
+}
 
 
 class Keyboard:

@@ -154,6 +154,14 @@ class Policy:
         return None if self._vision.depth is None else self._vision.depth.copy()
 
     @property
+    def seen_depth(self) -> np.ndarray:
+        """The newest images in that input, as [camera, row, column] scaled to -0.5..0.5. NaN where it has none."""
+        depth = self._vision.depth
+        if depth is None:
+            return np.full((len(self.cameras), *self.description.depth.input_size), np.nan)
+        return np.where(depth[:, 1] > 0, depth[:, 0], np.nan) if self.description.memory_size else depth[:, 0].copy()
+
+    @property
     def camera_faults(self) -> dict[str, str]:
         """Why each dark camera is dark, by its name. Cameras that work are left out."""
         return {camera.name: fault for camera, fault in zip(self.cameras, self._vision.faults) if fault}

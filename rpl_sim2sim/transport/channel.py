@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import socket
+import sys
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,7 +12,7 @@ from pathlib import Path
 from rpl_sim2sim.errors import InputError, LinkError
 from rpl_sim2sim.locks import lock_folder
 
-SHARED_MEMORY = Path("/dev/shm")
+SHARED_MEMORY = Path("/dev/shm" if sys.platform == "linux" else "/tmp")
 LOOPBACK = "lo"
 CHANNELS = 200
 AUTOMATIC_CHANNELS = range(100, CHANNELS)
@@ -34,8 +35,9 @@ class Channel:
     """Any other is a real robot's, on Unitree's standard ports. It has one channel, whatever the number."""
 
     def __post_init__(self) -> None:
+        # Loopback has another name on macOS, where it serves only teleoperation.
         known = [name for _, name in socket.if_nameindex()]
-        if self.interface not in known:
+        if self.is_real and self.interface not in known:
             raise InputError(f"there is no network interface {self.interface!r}; this machine has {', '.join(known)}")
 
     def __str__(self) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import json
 import math
 import socket
@@ -12,16 +13,26 @@ from typing import Mapping
 from rpl_sim2sim.transport.channel import Channel
 
 LIFETIME_S = 0.5
+NOBODY_LISTENS = (errno.ENOENT, errno.ECONNREFUSED, errno.ECONNRESET, errno.EAGAIN, errno.ENOBUFS)
+"""There is no socket, nobody has it open, or its queue is full."""
 
 
 def send_targets(channel: Channel, targets: Mapping[str, float]) -> bool:
     """Send targets, and return whether a policy process was there to take them. Never waits."""
-    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM | socket.SOCK_NONBLOCK) as sender:
+    with _open_socket() as sender:
         try:
             sender.sendto(json.dumps(targets, allow_nan=False).encode(), str(channel.path("targets")))
-        except (FileNotFoundError, ConnectionError, BlockingIOError):
+        except OSError as error:
+            if error.errno not in NOBODY_LISTENS:
+                raise
             return False
     return True
+
+
+def _open_socket() -> socket.socket:
+    local = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)
+    local.setblocking(False)
+    return local
 
 
 class TargetInbox:
@@ -29,7 +40,7 @@ class TargetInbox:
 
     def __init__(self, channel: Channel) -> None:
         channel.path("targets").unlink(missing_ok=True)
-        self._socket = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM | socket.SOCK_NONBLOCK)
+        self._socket = _open_socket()
         self._socket.bind(str(channel.path("targets")))
         self._newest: dict[str, float] = {}
         self._received_s = 0.0

@@ -1,4 +1,4 @@
-"""Ways to look at a run: a window, a video and plots."""
+"""Ways to look at a run: a window, a browser page, a video and plots."""
 
 import lazy_loader
 

@@ -1,4 +1,4 @@
-"""MuJoCo's window, following the robot and showing what its cameras see."""
+"""MuJoCo's window, following the robot and showing what its cameras see and a few figures."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import copy
 import time
 from collections import deque
 
+import glfw
 import mujoco
 import mujoco.viewer
 import numpy as np
@@ -14,10 +15,12 @@ from rpl_sim2sim.policy.description import PolicyDescription
 from rpl_sim2sim.sim.scene import set_pose
 from rpl_sim2sim.sim.snapshot import Snapshot
 from rpl_sim2sim.viewers.depth_picture import depth_picture
+from rpl_sim2sim.viewers.figures import figures_of
 
 CLOSING_S = 0.5
 MARGIN_PX = 8
 INSET_SIZE = (600, 256)
+ARROWS = {glfw.KEY_UP: "up", glfw.KEY_DOWN: "down", glfw.KEY_LEFT: "left", glfw.KEY_RIGHT: "right"}
 
 
 class Window:
@@ -32,7 +35,7 @@ class Window:
         self._window = mujoco.viewer.launch_passive(
             self._model,
             self._data,
-            key_callback=lambda code: self._keys.append(chr(code)),
+            key_callback=lambda code: self._keys.append(ARROWS.get(code) or chr(code).lower()),
             show_left_ui=False,
             show_right_ui=False,
         )
@@ -42,8 +45,7 @@ class Window:
         camera.distance = 3.2
         camera.azimuth = 110.0
         camera.elevation = -18.0
-        # Any text also turns the depth test off, without which the course would be drawn over the pictures.
-        self._window.set_texts((None, mujoco.mjtGridPos.mjGRID_TOPLEFT, "Below: what the depth cameras see", None))
+        self._mujocos_switches = [switches.copy() for switches in self._switches()]
         self._shown_m: np.ndarray | None = None
 
     def show(self, snapshot: Snapshot) -> None:
@@ -57,11 +59,23 @@ class Window:
             self._shown_m = snapshot.depth_m
             picture = depth_picture(snapshot.depth_m, self._format, INSET_SIZE)
             self._window.set_images((mujoco.MjrRect(MARGIN_PX, MARGIN_PX, *picture.shape[1::-1]), picture))
+            figures = figures_of(snapshot)
+            # Any text also turns the depth test off, without which the course would be drawn over the pictures.
+            self._window.set_texts(
+                (None, mujoco.mjtGridPos.mjGRID_TOPLEFT, "\n".join(figures), "\n".join(figures.values()))
+            )
+        # MuJoCo's window takes most keys for switches of its own, such as w for wireframe, and cannot be told not to.
+        for switches, usual in zip(self._switches(), self._mujocos_switches):
+            switches[:] = usual
         self._window.sync()
 
     def keys(self) -> list[str]:
         """The keys pressed in the window since the last call."""
         return [self._keys.popleft() for _ in range(len(self._keys))]
+
+    def _switches(self) -> tuple[np.ndarray, ...]:
+        options = self._window.opt
+        return options.flags, options.geomgroup, options.sitegroup, self._window.user_scn.flags
 
     def _draw_band(self, is_hanging: bool) -> None:
         scene = self._window.user_scn

@@ -9,7 +9,7 @@ import pytest
 ROOT = Path(__file__).parents[2]
 PLAIN_INSTALL = {
     *("numpy", "onnxruntime", "mujoco", "unitree_interface", "imageio_ffmpeg", "matplotlib", "pygame"),
-    *("tqdm", "tyro", "typing_extensions", "lazy_loader", "rpl_sim2sim"),
+    *("glfw", "tqdm", "tyro", "typing_extensions", "lazy_loader", "rpl_sim2sim"),
 }
 PACKAGES = sorted(".".join(stub.parent.relative_to(ROOT).parts) for stub in ROOT.glob("rpl_sim2sim/**/__init__.pyi"))
 
@@ -39,8 +39,12 @@ def test_the_package_and_its_tests_import_only_what_the_plain_install_has():
         for name in imported_by(path)
         if name not in own and name.split(".")[0] not in allowed
     }
-    # That binding is imported only when it is asked for.
-    assert foreign == {("sdk2py.py", "unitree_sdk2py"), ("sdk2py.py", "cyclonedds")}
+    # The second binding and the browser view are imported only when they are asked for.
+    assert foreign == {
+        *(("sdk2py.py", name) for name in ("unitree_sdk2py", "cyclonedds")),
+        *(("private_server.py", name) for name in ("viser", "websockets")),
+        *(("shapes.py", name) for name in ("mjviser", "trimesh")),
+    }
 
 
 def test_sim2sim_needs_nothing_of_training():

@@ -1,7 +1,10 @@
 import numpy as np
 import pytest
 
+from rpl_sim2sim.control.report import Reporter
+from rpl_sim2sim.control.status import Status
 from rpl_sim2sim.teleop import Teleop
+from rpl_sim2sim.transport.channel import Channel
 
 
 @pytest.mark.parametrize("side", ["left", "right"])
@@ -30,3 +33,27 @@ def test_a_hand_reaches_poses_that_the_arm_can_take(side, description):
 def test_bad_targets_are_refused_by_cause(targets, cause):
     with pytest.raises(ValueError, match=cause):
         Teleop().send(**targets)
+
+
+def test_it_finds_the_only_simulated_robot_or_that_on_channel_0_and_stays_with_it(tmp_path, monkeypatch, upright):
+    monkeypatch.setattr("rpl_sim2sim.transport.channel.SHARED_MEMORY", tmp_path)
+    monkeypatch.setattr("rpl_sim2sim.control.report.LIFETIME_S", 1e3)
+
+    def run_on(number):
+        reporter = Reporter(Channel(number))
+        reporter.publish(upright, Status(False, False, 0.0, f"on {number}"))
+        return reporter
+
+    teleop = Teleop()
+    assert teleop.read() is None
+    first = run_on(105)
+    assert teleop.read().status.caution == "on 105" and Teleop(channel=0).read() is None
+    np.testing.assert_equal(teleop.read().state, upright)
+    run_on(106)
+    with pytest.raises(ValueError, match="channels 105 and 106"):
+        Teleop().read()
+    run_on(0)
+    first.close()
+    assert Teleop().read().status.caution == "on 0" and teleop.read() is None
+    monkeypatch.setattr("rpl_sim2sim.control.report.LIFETIME_S", 0)
+    assert Teleop(channel=0).read() is None

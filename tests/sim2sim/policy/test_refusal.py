@@ -154,7 +154,7 @@ def test_a_file_with_the_output_tells_the_operator_the_status_and_the_recording(
     for remote in [Remote(), Remote(Button.START), *[Remote()] * 55, *[Remote(Button.R2, left_y=1.0)] * 5]:
         command = controller.step(upright, depth_m, Input(remote))
     reason = "stopped: a wall is ahead"
-    assert said[-1] == reason and Status.of(controller) == (True, False, 0, reason, "wall")
+    assert said[-1] == reason and Status.of(controller) == (True, False, 0, reason, "wall", "running", "")
     recorder = Recorder(tmp_path / "run", policy.description)
     recorder.add(0, upright, command, controller)
     recorder.close()
