@@ -14,17 +14,17 @@ import numpy as np
 
 from rpl_sim2sim.course.boxes import Box
 from rpl_sim2sim.errors import InputError, require_within
+from rpl_sim2sim.viewers.glass import GLASS_OPACITY
 
 DEFAULT_PORT = 8080
 SCENE_PERIOD_S = 0.035
 PANEL_PERIOD_S = 0.09
-VISIBLE_GROUPS = 3
-"""As in MuJoCo's window, shapes in later geom groups are for collision only."""
 EYE_M = (1.0, -2.6, 1.0)
 """Where the view starts, from the followed body."""
 GLIDE_SHARE = 0.15
 """At each redraw the view moves by this much of its way to the followed body, so that it does not bob."""
 BOX_RGB = (194, 158, 112)
+GLASS_RGB = (120, 135, 150)
 SKY_RGB = (222, 232, 245)
 POINT_RGB = (220, 60, 50)
 CHART_SAMPLES = 100
@@ -55,7 +55,10 @@ class Page:
         self._server.initial_camera.position = EYE_M
         self._server.initial_camera.look_at = (0.0, 0.0, 0.0)
         self._world = scene.add_frame("/world", show_axes=False)
-        meshes = body_meshes(model, VISIBLE_GROUPS)
+        meshes, glass = body_meshes(model)
+        if len(glass.faces):
+            look = {"color": GLASS_RGB, "opacity": GLASS_OPACITY, "flat_shading": True, "cast_shadow": False}
+            scene.add_mesh_simple("/world/glass", glass.vertices, glass.faces, **look)
         self._bodies = {body: scene.add_mesh_trimesh(f"/world/{body}", mesh) for body, mesh in meshes.items()}
         self._followed_body = int(model.jnt_bodyid[0]) if model.njnt else 0
         self._followed_m: np.ndarray | None = None

@@ -16,6 +16,7 @@ from rpl_sim2sim.sim.scene import set_pose
 from rpl_sim2sim.sim.snapshot import Snapshot
 from rpl_sim2sim.viewers.depth_picture import depth_picture
 from rpl_sim2sim.viewers.figures import figures_of
+from rpl_sim2sim.viewers.glass import GLASS_OPACITY, is_barrier, is_building
 
 CLOSING_S = 0.5
 MARGIN_PX = 8
@@ -29,6 +30,8 @@ class Window:
     def __init__(self, model: mujoco.MjModel, description: PolicyDescription) -> None:
         # The window's own controls can edit the model, so it gets a copy.
         self._model = copy.copy(model)
+        self._model.geom_rgba[is_barrier(model), 3] = GLASS_OPACITY
+        self._model.geom_rgba[is_building(model), 3] = 2 * GLASS_OPACITY
         self._data = mujoco.MjData(self._model)
         self._format = description.depth
         self._keys: deque[str] = deque(maxlen=16)

@@ -12,6 +12,7 @@ import pytest
 from benchmarks.rig.processes import Process
 from rpl_sim2sim import Command, Conditions, Session
 from rpl_sim2sim.course.boxes import Box
+from rpl_sim2sim.sim.terrain import BARRIER_RGBA
 from rpl_sim2sim.viewers import Browser, Page
 from rpl_sim2sim.viewers.replay import Replay
 
@@ -75,6 +76,20 @@ def test_boxes_are_turned_and_placed():
     vertices_m, faces = box_mesh([Box((0, 0, 0), (1, 1, 1)), Box((5, 0, 0), (2, 1, 3), (0.5**0.5, 0, 0, 0.5**0.5))])
     second_m = vertices_m[faces[12:]].reshape(-1, 3)
     np.testing.assert_allclose([second_m.min(axis=0), second_m.max(axis=0)], [(4, -2, -3), (6, 2, 3)])
+
+
+def test_a_courses_barriers_and_a_buildings_walls_are_glass():
+    from rpl_sim2sim.viewers.shapes import body_meshes
+
+    corners = " ".join(f"{x} {y} {z}" for x in (0, 1) for y in (0, 2) for z in (0, 3))
+    barrier = " ".join(map(str, BARRIER_RGBA))
+    model = mujoco.MjModel.from_xml_string(
+        f"""<mujoco><asset><mesh name="house" vertex="{corners}"/></asset><worldbody>
+        <geom type="box" size="1 1 1" pos="0 0 -1"/><geom type="mesh" mesh="house"/>
+        <geom type="box" size="0.5 0.5 0.5" rgba="{barrier}"/></worldbody></mujoco>"""
+    )
+    solids, glass = body_meshes(model)
+    assert (solids[0].area, glass.area) == pytest.approx((24 + 2, 6 + 20))
 
 
 def test_a_session_is_shown_with_its_depth_and_its_figures(flat):
