@@ -29,7 +29,7 @@ class Browser:
         if page.is_scene_due:
             set_pose(self._model, self._data, snapshot.qpos, snapshot.is_carrying)
             page.show_bodies(self._data)
-        elif page.is_panel_due:
+        if page.is_panel_due:
             policy = self._policy
             names = ", ".join(camera.name for camera in policy.cameras)
             formats = [policy.description.depth.for_camera(camera) for camera in policy.cameras]

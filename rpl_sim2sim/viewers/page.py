@@ -43,7 +43,7 @@ class Page:
         """
         require_within("the port", port, 0, 65535)
         try:
-            from rpl_sim2sim.viewers.private_server import open_private_server
+            from rpl_sim2sim.viewers.private_server import keep_keys_from_the_view, open_private_server
             from rpl_sim2sim.viewers.shapes import body_meshes
         except ImportError as error:
             raise InputError(f'the browser view needs pip install ".[web]" in the checkout ({error})') from error
@@ -70,7 +70,9 @@ class Page:
         self._keys: deque[str] = deque(maxlen=64)
         self._drivers: set[int] = set()
         self._closings: deque[int] = deque()
-        self._take_keys(keys or {})
+        if keys:
+            keep_keys_from_the_view(self._server)
+            self._take_keys(keys)
 
     @property
     def is_watched(self) -> bool:
@@ -174,9 +176,8 @@ class Page:
         self._server.on_client_disconnect(leave)
         for key, purpose in keys.items():
             self._server.gui.add_command(purpose, hotkey=HOTKEYS.get(key, key.upper())).on_trigger(partial(press, key))
-        if keys:
-            with self._server.gui.add_folder("Keys", order=1e9):
-                self._server.gui.add_html(_table({"space" if key == " " else key: text for key, text in keys.items()}))
+        with self._server.gui.add_folder("Keys", order=1e9):
+            self._server.gui.add_html(_table({"space" if key == " " else key: text for key, text in keys.items()}))
 
 
 def _table(texts: Mapping[str, str]) -> str:

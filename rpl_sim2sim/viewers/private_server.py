@@ -12,6 +12,7 @@ from urllib.parse import urlsplit
 
 import viser
 import websockets.asyncio.server
+from viser._messages import RunJavascriptMessage
 
 LOOPBACK_ADDRESS = "127.0.0.1"
 LOOPBACK_NAMES = (LOOPBACK_ADDRESS, "localhost", "::1")
@@ -59,6 +60,12 @@ def open_private_server(port: int, label: str, stack: ExitStack) -> viser.ViserS
     server.gui.configure_theme(control_width="large", show_logo=False, show_share_button=False)
     server.gui.main_panel.dock_right()
     return server
+
+
+def keep_keys_from_the_view(server: viser.ViserServer) -> None:
+    """viser flies its view with w, a, s, d, q, e and the arrows. It hears them on the document, after its hotkeys."""
+    script = "document.documentElement.addEventListener('keydown', (event) => event.stopPropagation())"
+    server._websock_server.queue_message(RunJavascriptMessage(script))
 
 
 def _stop_quietly(server: viser.ViserServer) -> None:
