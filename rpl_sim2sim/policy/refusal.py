@@ -18,8 +18,10 @@ from rpl_sim2sim.robot.state import RobotState
 
 STOP_M = {"wall": 0.4, "step": 0.3, "drop": 0.55, "gap": 0.55}
 """From the pelvis to what it stops for. A step may be a table, which the hands have to reach."""
-WALL_CLEARANCE_M = 0.15
-"""The hands, and a box between them, stay this far from a wall."""
+CLEARANCE_M = {"wall": 0.15, "step": 0.08}
+"""The hands, and a box between them, stay this far off, unless they are above TOP_M."""
+TOP_M = {"wall": math.inf, "step": 0.85}
+"""Above the floor. A table is lower, by enough for a load's sway."""
 ARRIVED_M = 0.05
 """With less room than this left before the stop, nothing is left of the command."""
 SETTING_OFF_M = 0.2
@@ -39,7 +41,7 @@ FRAMES = 3
 HAND_M = 0.07
 """From a palm to its fingertips."""
 BOX_M = 0.15
-"""A box may reach this far ahead of the palms, if both are HOLDING_M ahead of the pelvis."""
+"""A box may reach this far ahead of the palms and below them, if both are HOLDING_M ahead of the pelvis."""
 HOLDING_M = 0.22
 WAY_HALF_WIDTH_M = 0.21
 """The policy judges a way this wide. What sticks out further meets a slanting wall sooner."""
@@ -86,9 +88,11 @@ class Refusal:
 
     def __init__(self, description: PolicyDescription) -> None:
         self._period_s = description.control_period_s
+        self._pelvis_height_m = description.walking_height_m
         self._notice = Notice(description.control_period_s)
         self._unread: np.ndarray | None = None
         self._frames: deque[np.ndarray] = deque(maxlen=FRAMES)
+        self._logits = np.empty(0)
         self._is_open = [True] * obstruction.DIRECTIONS
         self._covered_m = [0j] * FRAMES
         """How far the robot was told to go since each of the frames, as forward + leftward * 1j."""
@@ -182,8 +186,9 @@ class Refusal:
         causes = [obstruction.CAUSES[index] for index in obstruction.cause_index(logits)]
         to_way = complex(math.cos(heading_rad), -math.sin(heading_rad))
         stops_m = dict(STOP_M)
-        if "wall" in causes:
-            stops_m["wall"] = max(STOP_M["wall"], _reach_m(state, to_way) + WALL_CLEARANCE_M)
+        for cause in CLEARANCE_M.keys() & causes:
+            reach_m = _reach_m(state, to_way, TOP_M[cause] - self._pelvis_height_m)
+            stops_m[cause] = max(STOP_M[cause], reach_m + CLEARANCE_M[cause])
         ways = []
         for free_m, cause, covered_m in zip(obstruction.free_distance_m(logits), causes, self._covered_m):
             stop_m = stops_m[cause] + (covered_m * to_way).real
@@ -197,16 +202,17 @@ def _is_free(free_m: np.ndarray) -> np.ndarray:
     return obstruction.allowed_speed_m_s(free_m, free_m) > 0
 
 
-def _reach_m(state: RobotState, to_way: complex) -> float:
-    """How far the hands and a box between them reach along a way. `to_way` turns a place into that way's frame."""
-    palms = [complex(x_m, y_m) for x_m, y_m, _ in palms_m(state).tolist()]
-    reaching = [(palm, HAND_M) for palm in palms]
-    if min(palm.real for palm in palms) > HOLDING_M:
-        reaching += [(palm + BOX_M, 0.0) for palm in palms]
-    return max(
-        (place * to_way).real + radius_m + max(abs((place * to_way).imag) - WAY_HALF_WIDTH_M, 0.0)
-        for place, radius_m in reaching
-    )
+def _reach_m(state: RobotState, to_way: complex, below_m: float) -> float:
+    """How far along a way the hands and a box between them reach, where they are `below_m` over the pelvis or lower.
+
+    `to_way` turns a place, as forward + leftward * 1j, into that way's frame.
+    """
+    palms = [(complex(x_m, y_m), z_m) for x_m, y_m, z_m in palms_m(state).tolist()]
+    parts = [(place * to_way + HAND_M, z_m - HAND_M) for place, z_m in palms]
+    if min(place.real for place, _ in palms) > HOLDING_M:
+        parts += [((place + BOX_M) * to_way, z_m - BOX_M) for place, z_m in palms]
+    reaches_m = (place.real + max(abs(place.imag) - WAY_HALF_WIDTH_M, 0.0) for place, z_m in parts if z_m < below_m)
+    return max(reaches_m, default=0.0)
 
 
 def _reason(cause: str, heading_rad: float) -> str:

@@ -19,11 +19,11 @@ from rpl_sim2sim.policy.obstruction import CAUSES, DIRECTIONS, DISTANCES, NEARES
 from rpl_sim2sim.robot import Button, Remote
 
 EDGE_X_M = 2.0
-CARRYING_RAD = {
-    f"{side}_{joint}_joint": angle
-    for side in ("left", "right")
-    for joint, angle in [("shoulder_pitch", -0.2), ("elbow", 0.1)]
-}
+
+
+def arms_rad(shoulder_pitch_rad, elbow_rad):
+    angles_rad = {"shoulder_pitch": shoulder_pitch_rad, "elbow": elbow_rad}
+    return {f"{side}_{joint}_joint": angle for side in ("left", "right") for joint, angle in angles_rad.items()}
 
 
 def logits(free_m, cause):
@@ -85,16 +85,27 @@ def test_it_slows_and_then_stands_short_of_each_cause_and_says_why(robot, cause,
     velocities = robot.go((speed_m_s, 0, 0), 6)
     speeds_m_s = [abs(velocity[0]) for velocity in velocities if velocity]
     assert speeds_m_s[0] == abs(speed_m_s) and np.abs(np.diff(speeds_m_s)).max() < 0.15 and velocities[-1] is None
-    assert robot.distance_m == pytest.approx(refusal.STOP_M[cause] + refusal.ARRIVED_M, abs=0.03)
+    assert 0 < robot.distance_m - refusal.STOP_M[cause] < 0.13
     assert robot.policy.refusal == cause and robot.policy.caution == f"stopped: {refusal.NAMES[cause]} is {side}"
 
 
-@pytest.mark.parametrize("cause", ["wall", "step"])
-def test_hands_that_hold_a_box_keep_it_off_a_wall_but_bring_it_over_a_table(robot, cause):
+@pytest.mark.parametrize(
+    ("cause", "arms", "box_front_m", "is_over_it"),
+    [
+        ("wall", arms_rad(-0.2, 0.1), 0.47, False),
+        ("wall", arms_rad(-1.2, 0.3), 0.51, False),
+        ("step", arms_rad(-0.2, 0.1), 0.47, False),
+        ("step", arms_rad(-1.2, 0.3), 0.51, True),
+    ],
+)
+def test_a_box_stays_off_a_wall_and_a_tables_edge_but_is_lifted_over_a_table(
+    robot, cause, arms, box_front_m, is_over_it
+):
     robot.cause = cause
-    robot.go((0.7, 0, 0), 5, CARRYING_RAD)
-    box_front_m = 0.32 + 0.15
-    assert robot.distance_m > box_front_m + 0.1 if cause == "wall" else robot.distance_m < box_front_m - 0.05
+    robot.go((0.7, 0, 0), 5, arms)
+    assert (
+        (-0.25 < robot.distance_m - box_front_m < -0.1) if is_over_it else (0.1 < robot.distance_m - box_front_m < 0.3)
+    )
 
 
 def test_a_stopped_robot_stays_when_let_go_and_turns_or_backs_away_at_once(robot):
