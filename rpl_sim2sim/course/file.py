@@ -6,8 +6,6 @@ import dataclasses
 from pathlib import Path
 from typing import Any, Collection
 
-import tomllib
-
 from rpl_sim2sim.assets import COURSES_DIR
 from rpl_sim2sim.course.course import Course
 from rpl_sim2sim.course.kinds import SECTION_TYPES
@@ -15,6 +13,7 @@ from rpl_sim2sim.course.sections import Flat, Section
 from rpl_sim2sim.course.sides import SIDES, Fitted, tightest_radius_m
 from rpl_sim2sim.course.turns import Bend, FannedStairs
 from rpl_sim2sim.errors import InputError
+from rpl_sim2sim.text_files import read_toml
 
 FORMAT_VERSION = 1
 MAX_FILE_BYTES = 1 << 20
@@ -66,17 +65,12 @@ def shipped_courses() -> list[str]:
 def load_course(name_or_file: str) -> Course:
     """Read a shipped course or a TOML file. Raises InputError, naming the cause, for one that cannot be used."""
     path = COURSES_DIR / f"{name_or_file}.toml" if name_or_file in shipped_courses() else Path(name_or_file)
+    if not path.exists():
+        raise InputError(f"{path}: no such file; the shipped courses are {', '.join(shipped_courses())}")
+    table = read_toml(path, MAX_FILE_BYTES)
     try:
-        with path.open("rb") as file:
-            content = file.read(MAX_FILE_BYTES + 1)
-        if len(content) > MAX_FILE_BYTES:
-            raise InputError(f"larger than the limit of {MAX_FILE_BYTES >> 20} MiB")
-        return _course(tomllib.loads(content.decode("utf-8-sig")))
-    except FileNotFoundError:
-        raise InputError(f"{path}: no such file; the shipped courses are {', '.join(shipped_courses())}") from None
-    except UnicodeDecodeError:
-        raise InputError(f"{path}: not UTF-8 text, which TOML has to be") from None
-    except (tomllib.TOMLDecodeError, InputError) as error:
+        return _course(table)
+    except InputError as error:
         raise InputError(f"{path}: {error}") from None
 
 

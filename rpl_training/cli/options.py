@@ -227,10 +227,10 @@ class Terrain(WithCameras, WithPreset):
 
 @dataclass(frozen=True)
 class Motions(Options):
-    """Convert FALCON's and Holosoma's motion files into a library of arm motions."""
+    """Convert motion files into a library of arm motions."""
 
     sources: Positional[Annotated[Tuple[Path, ...], Field(min_length=1)]] = MISSING
-    """Holosoma's .npz files, or FALCON's pickles."""
+    """Unitree's CSV files, Holosoma's .npz files, or the pickles of GMR or FALCON."""
     output: Path = Path("motions.npz")
     """An .npz file that does not exist yet."""
     unpickle: bool = False

@@ -2,16 +2,11 @@
 
 from __future__ import annotations
 
-import sys
 from pathlib import Path
 from typing import Any
 
 from rpl_sim2sim.errors import InputError
-
-if sys.version_info >= (3, 11):
-    import tomllib
-else:
-    import tomli as tomllib
+from rpl_sim2sim.text_files import read_toml
 
 FORMAT_VERSION = 1
 MAX_FILE_BYTES = 1 << 16
@@ -29,12 +24,7 @@ def read_rig(name_or_file: str) -> dict[str, Any]:
     path = RIGS_DIR / f"{name_or_file}.toml" if name_or_file in shipped_names() else Path(name_or_file)
     if not path.is_file():
         raise InputError(f"{path}: no such rig file; the shipped rigs are {', '.join(shipped_names())}")
-    if path.stat().st_size > MAX_FILE_BYTES:
-        raise InputError(f"{path} is larger than the limit of {MAX_FILE_BYTES >> 10} KiB")
-    try:
-        tables = tomllib.loads(path.read_text("utf-8-sig"))
-    except (UnicodeDecodeError, tomllib.TOMLDecodeError) as error:
-        raise InputError(f"{path} is not TOML in UTF-8: {error}") from None
+    tables = read_toml(path, MAX_FILE_BYTES)
     if (version := tables.pop("format_version", FORMAT_VERSION)) != FORMAT_VERSION:
         raise InputError(f"{path} has format version {version}; this release reads {FORMAT_VERSION}")
     if not isinstance(tables.get("cameras"), dict) or not 1 <= len(tables["cameras"]) <= MOST_CAMERAS:

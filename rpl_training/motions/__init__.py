@@ -1,4 +1,4 @@
-"""Recorded arm motions: our file format. `motions.convert` makes such a file from those of FALCON and Holosoma."""
+"""Recorded arm motions: our file format. `motions.convert` makes such a file from those that people have."""
 
 from rpl_training.motions.library import Clip, as_loops, read, write
 

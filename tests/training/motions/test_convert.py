@@ -1,3 +1,5 @@
+import pickle
+
 import joblib
 import numpy as np
 import pytest
@@ -108,3 +110,61 @@ def test_a_holosoma_file_that_does_not_fit_is_named(tmp_path, arrays, cause):
     np.savez(tmp_path / "a.npz", **arrays)
     with pytest.raises(InputError, match=cause):
         convert([tmp_path / "a.npz"], tmp_path / "out.npz", False, None)
+
+
+def csv_text(angles_rad, separator=",", header=()):
+    rows = [[f"{value:.6f}" for value in (0, 0, 0.78, 0, 0, 0, 1, *row)] for row in angles_rad]
+    return "".join(separator.join(row) + "\n" for row in [*header, *rows])
+
+
+HEADER = ["x", "y", "z", "qx", "qy", "qz", "qw", *NAMES]
+SAVED_FORMS = {
+    "clean": csv_text,
+    "windows": lambda angles: "\ufeff" + csv_text(angles).replace("\n", "\r\n"),
+    "decimal commas": lambda angles: csv_text(angles, ";").replace(".", ","),
+    "tabs and a title": lambda angles: csv_text(angles, "\t", [["Take 3"], [], HEADER]),
+    "empty cells": lambda angles: csv_text(angles).replace("\n", ",,\n,,,\n"),
+    "quoted": lambda angles: '"' + csv_text(angles, '","').replace("\n", '"\n"')[:-1].replace(".", ","),
+    "by name": lambda angles: csv_text(angles[:, ::-1], header=[[*HEADER[:7], *NAMES[::-1]]]),
+}
+
+
+@pytest.mark.parametrize("form", SAVED_FORMS)
+def test_unitrees_csv_gives_the_same_clip_however_it_is_saved(form, tmp_path, rng):
+    angles_rad = rng.uniform(-0.2, 0.2, (5, 29))
+    (tmp_path / "a.CSV").write_bytes(SAVED_FORMS[form](angles_rad).encode())
+    (clip,) = convert([tmp_path / "a.CSV"], tmp_path / "out.npz", False, 30)
+    np.testing.assert_allclose(clip.angles_rad, angles_rad[:, ARMS], atol=1e-6)
+
+
+STILL = csv_text(np.zeros((3, 29)))
+
+
+@pytest.mark.parametrize(
+    ("content", "fps", "cause"),
+    [
+        (STILL.encode(), None, "--fps"),
+        (STILL.encode("utf-16"), 30, "save it as UTF-8"),
+        (STILL[:-20].encode(), 30, "line 3: it has 34 values, and the first row has 36"),
+        (STILL.replace("0.780000", "#REF!").encode(), 30, "line 1: column 3 is '#REF!'"),
+        (csv_text(np.zeros((3, 19))).encode(), 30, r"\(3, 19\); a G1 has \[frames, 29\]"),
+        (f"{','.join(map(str, range(36)))}\n{STILL}".encode(), 30, "line 1: columns 4 to 7 are not a unit quaternion"),
+        (b"", 30, "no rows of numbers"),
+    ],
+    ids=range(7),
+)
+def test_a_csv_that_cannot_be_read_names_the_cause(content, fps, cause, tmp_path):
+    (tmp_path / "a.csv").write_bytes(content)
+    with pytest.raises(InputError, match=cause):
+        convert([tmp_path / "a.csv"], tmp_path / "out.npz", False, fps)
+
+
+@pytest.mark.parametrize("fingers", [0, 7])
+def test_gmrs_pickle_converts_with_and_without_hands(fingers, tmp_path, rng):
+    angles_rad, hand_rad = rng.uniform(-0.2, 0.2, (5, 29)), np.ones((5, fingers))
+    dof_pos = np.hstack([angles_rad[:, :22], hand_rad, angles_rad[:, 22:], hand_rad])
+    (tmp_path / "a.pkl").write_bytes(
+        pickle.dumps({"fps": np.float64(29.9), "dof_pos": dof_pos, "link_body_list": None})
+    )
+    (clip,) = convert([tmp_path / "a.pkl"], tmp_path / "out.npz", True, None)
+    assert clip.frame_rate_hz == 29.9 and np.array_equal(clip.angles_rad, angles_rad[:, ARMS])
