@@ -6,6 +6,8 @@ import pytest
 os.environ.update(WANDB_MODE="offline", WANDB_ERROR_REPORTING="false")
 # Tests run side by side, one on each core. Torch and NumPy read this as they are imported, in child processes too.
 os.environ["OMP_NUM_THREADS"] = "1"
+# At Python's 700, looking for cycles takes a sixth of the time of imports and of parsing settings.
+gc.set_threshold(50_000)
 
 
 @pytest.hookimpl(tryfirst=True)

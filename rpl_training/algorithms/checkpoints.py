@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
+import importlib
 import sys
 from pathlib import Path
 from typing import Any, Mapping
-
-from holosoma.managers.utils import resolve_callable
 
 from rpl_sim2sim.errors import InputError
 from rpl_sim2sim.policy.description import PolicyDescription
@@ -57,9 +56,9 @@ def import_network(shape: RecurrentShape | StudentShape) -> None:
     """Import the module of a user's own network, for settings that the user gave and never for those of a file."""
     if isinstance(shape, RecurrentShape) and shape.network:
         try:
-            resolve_callable(shape.network, context="student.recurrent.network")
-        except ValueError as error:
-            raise InputError(str(error)) from error
+            importlib.import_module(shape.network.partition(":")[0])
+        except ModuleNotFoundError as error:
+            raise InputError(f"student.recurrent.network: {error}; name its file with --import-file") from error
 
 
 def student_of(content: Mapping[str, Any]) -> Student:

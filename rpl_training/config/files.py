@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+import copy
+import io
 from dataclasses import is_dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Mapping, NamedTuple
 
 import yaml
 
 from rpl_sim2sim.errors import InputError
+from rpl_sim2sim.text_files import read_text
 from rpl_training.config import tree
 from rpl_training.config.run import RunConfig
 
@@ -78,18 +82,13 @@ def _check_new_entry(table: Mapping[str, Any], key: str, entry: dict[str, Any], 
 
 def read(path: Path) -> ConfigFile:
     """Open a YAML file of settings, whose values are not yet checked."""
-    # Its reader takes 3e-4 for a number and refuses a repeated key, unlike PyYAML's own.
-    from omegaconf import OmegaConf
-    from omegaconf.errors import OmegaConfBaseException
-
     if not path.is_file():
         raise InputError(f"{path}: no such config file")
-    if path.stat().st_size > MAX_FILE_BYTES:
-        raise InputError(f"{path} is larger than the limit of {MAX_FILE_BYTES >> 20} MiB")
+    text = read_text(path, MAX_FILE_BYTES)
     try:
-        content: Any = OmegaConf.to_container(OmegaConf.load(path))
-    except (yaml.YAMLError, OmegaConfBaseException, ValueError, OSError) as error:
-        raise InputError(f"{path} is not YAML in UTF-8: {' '.join(str(error).split())}") from error
+        content = copy.deepcopy(_parsed(text))
+    except InputError as error:
+        raise InputError(f"{path} is not YAML: {error}") from error
     if not content or not isinstance(content, dict) or not isinstance(content.get("record", {}), dict):
         raise InputError(f"{path} must hold settings by name, such as 'seed: 2'")
     is_whole = "format_version" in content
@@ -98,6 +97,19 @@ def read(path: Path) -> ConfigFile:
         raise InputError(f"{path} has format version {version}; this release reads {FORMAT_VERSION}")
     record = content.pop("record", {})
     return ConfigFile(content, record, is_whole)
+
+
+@lru_cache(maxsize=8)
+def _parsed(text: str) -> Any:
+    """Cached, since a whole file takes a third of a second, and a run consults its record at every stage."""
+    # Its reader takes 3e-4 for a number and refuses a repeated key, unlike PyYAML's own.
+    from omegaconf import OmegaConf
+    from omegaconf.errors import OmegaConfBaseException
+
+    try:
+        return OmegaConf.to_container(OmegaConf.load(io.StringIO(text)))
+    except (yaml.YAMLError, OmegaConfBaseException, ValueError, OSError) as error:
+        raise InputError(" ".join(str(error).split())) from error
 
 
 class _Dumper(yaml.SafeDumper):

@@ -19,6 +19,8 @@ Tree = TypeVar("Tree")
 
 def branches(node: Any) -> Mapping[str, Any] | None:
     """The children of a dataclass or table by key, or None for a single setting."""
+    if isinstance(node, (float, int, str, tuple)):
+        return None
     if is_dataclass(node):
         return {field.name: getattr(node, field.name) for field in fields(node)}
     return node if isinstance(node, Mapping) else None

@@ -137,16 +137,18 @@ def test_isaacsim_is_refused():
 
 
 @pytest.mark.parametrize("python", [sys.executable, os.environ.get("RPL_PYTHON38")], ids=["this", "3.8"])
-@pytest.mark.parametrize("preset", ["parity-stones", "fast-student"])
-def test_holosomas_isaacgym_adapter_accepts_every_call(python, preset, tmp_path):
+def test_holosomas_isaacgym_adapter_accepts_every_call(python, tmp_path):
     """IsaacGym itself is a stand-in without physics, which checks what it is given."""
     if python is None:
         pytest.skip("RPL_PYTHON38 names no interpreter")
-    options = [*ONE_SMALL_ITERATION, f"--logger.base-dir={tmp_path}"]
-    command = [python, "-m", "holosoma.train_agent", f"exp:rpl-{preset}", "simulator:isaacgym", *options]
+    options = ["simulator:isaacgym", *ONE_SMALL_ITERATION, f"--logger.base-dir={tmp_path}"]
+    code = "import gc, sys; gc.set_threshold(50_000); from holosoma import train_agent"
+    for preset in ("parity-stones", "fast-student"):
+        code += f"; sys.argv[1:] = {[f'exp:rpl-{preset}', *options]}; train_agent.main()"
+    command = [python, "-c", code]
     search_path = [Path(__file__).with_name("stand_ins"), Path(rpl_training.__file__).parents[1]]
     environment = {**os.environ, "PYTHONPATH": os.pathsep.join(map(str, search_path))}
     result = subprocess.run(command, env=environment, cwd=tmp_path, capture_output=True, text=True)
     assert result.returncode == 0, (result.stdout + result.stderr)[-3000:]
-    assert "stand-in: 8 masses, mesh, torques, hand forces, friction, roots, joints" in result.stdout
-    assert list(tmp_path.rglob("teacher.pt" if "stones" in preset else "student.onnx"))
+    assert result.stdout.count("stand-in: 8 masses, mesh, torques, hand forces, friction, roots, joints") == 2
+    assert list(tmp_path.rglob("teacher.pt")) and list(tmp_path.rglob("student.onnx"))
