@@ -1,4 +1,4 @@
-"""Reports training progress on the console, to TensorBoard, and to W&B if Holosoma's launcher has started a run."""
+"""Reports training progress on the console, to TensorBoard, and to W&B if a run has been started there."""
 
 from __future__ import annotations
 

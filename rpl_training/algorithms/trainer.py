@@ -25,6 +25,9 @@ from rpl_training.env.task import LocoManipulation
 from rpl_training.ops import files, ranks
 from rpl_training.ops.graphs import is_cuda
 
+EARLIER_CHECKPOINTS = 2
+"""How many are kept beside the newest."""
+
 
 @dataclass
 class Counters:
@@ -127,6 +130,8 @@ class Trainer(BaseAlgo):
         if progress:
             progress.close()
         if stopping or received:
+            path = self.log_dir / files.CHECKPOINT_NAME
+            ranks.say(f"Saved {path} after {counters.steps:,} steps. To resume, repeat the command.")
             raise KeyboardInterrupt
         if leading:
             product = self.finish()
@@ -187,6 +192,7 @@ class Trainer(BaseAlgo):
                 **own,
                 "other_ranks": per_rank[1:],
             }
+            files.keep_copy(self.log_dir / files.CHECKPOINT_NAME, EARLIER_CHECKPOINTS)
             files.write(self.log_dir / files.CHECKPOINT_NAME, self.checkpoint_kind, content)
 
     def load(self, path: str | Path) -> None:

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Callable, Iterator, Mapping
+from typing import TYPE_CHECKING, Callable, ContextManager, Iterator, Mapping, Sequence
 
 from rpl_sim2sim.errors import InputError
 from rpl_sim2sim.locks import lock_folder
@@ -30,6 +30,14 @@ def _chose_budget(request: Request, section: str) -> bool:
     return request.chose(*(f"{section}.{limit}" for limit in ("steps", "minutes", "num_learning_iterations")))
 
 
+def _lock(folder: Path) -> ContextManager:
+    from rpl_training.ops import ranks
+
+    if ranks.rank() > 0:
+        return nullcontext()
+    return lock_folder(folder, f"another rpl-train is using {folder}; pick another --run")
+
+
 @contextmanager
 def _locked_run(request: Request) -> Iterator[Run]:
     """The request's run, on this process's device. On a CPU it is made small, unless the user has sized it."""
@@ -48,8 +56,7 @@ def _locked_run(request: Request) -> Iterator[Run]:
             ranks.say(
                 f"It has {CPU_ENVS} robots, and a stage without a budget of yours gets {CPU_ITERATIONS} iterations."
             )
-        if ranks.rank() == 0:
-            stack.enter_context(lock_folder(folder, f"another rpl-train is using {folder}; pick another --run"))
+        stack.enter_context(_lock(folder))
         hashes = request.source.record.get("sha256", {})
         yield Run(folder, config, device, request.command, request.source.code_files, hashes)
 
@@ -101,18 +108,32 @@ def _episodes(request: Request, device: str) -> int:
 
 def train(request: Request) -> None:
     """`all`, `expert` and `student`."""
-    from rpl_training.workflows import pipeline, stages
+    from rpl_training.ops import ranks
+    from rpl_training.workflows import stages
 
     planned = []
     if not isinstance(request.options, options.Student):
         planned += stages.stages_for(request.config, getattr(request.options, "experts", None))
     if not isinstance(request.options, options.Expert):
         planned.append(STUDENT)
-    with _locked_run(request) as run:
-        run = _with_init(run, request)
-        if STUDENT in planned:
-            run = _keeping_transformer(run, request)
-        pipeline.train(_keeping_minutes(run, request, stages.minutes_begun_with(run, planned)), planned)
+    with _locked_run(request) as whole:
+        whole = replace(whole, logger=request.options.logger)
+        if not request.options.seeds:
+            _train_run(whole, request, planned)
+        for seed in dict.fromkeys(request.options.seeds):
+            run = replace(whole, folder=whole.folder / f"seed-{seed}", config=whole.config.changed({"seed": seed}))
+            ranks.say(f"Seed {seed} trains in {run.folder}")
+            with _lock(run.folder):
+                _train_run(run, request, planned)
+
+
+def _train_run(run: Run, request: Request, planned: Sequence[str]) -> None:
+    from rpl_training.workflows import pipeline, stages
+
+    run = _with_init(run, request)
+    if STUDENT in planned:
+        run = _keeping_transformer(run, request)
+    pipeline.train(_keeping_minutes(run, request, stages.minutes_begun_with(run, planned)), planned)
 
 
 def export(request: Request) -> None:
@@ -174,6 +195,16 @@ def curves(request: Request) -> None:
     print("Wrote {} and {}".format(*write_curves(request.options.run)))
 
 
+def compare(request: Request) -> None:
+    """Write a page that compares runs."""
+    given = request.options
+    _require_suffix(given.output, ".html")
+    from rpl_training.workflows import comparison
+
+    given.output.write_text(comparison.page(comparison.read_groups(given.runs)), encoding="utf-8")
+    print(f"Wrote {given.output}")
+
+
 def terrain(request: Request) -> None:
     """Draw a tile."""
     given = request.options
@@ -204,6 +235,7 @@ BY_OPTIONS: dict[type, Callable[[Request], None]] = {
     options.Eval: evaluate,
     options.Study: study,
     options.Curves: curves,
+    options.Compare: compare,
     options.Terrain: terrain,
     options.Motions: motions,
 }

@@ -121,6 +121,10 @@ class Training(WithRun, WithPreset):
     """What the three training commands share."""
 
     settings: ClassVar[Tuple[str, ...]] = SECTIONS
+    seeds: Tuple[Seed, ...] = ()
+    """Train once with each of these, in turn, into RUN/seed-N."""
+    logger: Literal["tensorboard", "wandb", "wandb-offline"] = "tensorboard"
+    """TensorBoard's files are written with each of them."""
     init: Optional[str] = None
     """Fine-tune: start from the weights of `shipped`, of a run's folder, or of a teacher, checkpoint or ONNX file."""
     motions: Optional[Path] = None
@@ -129,6 +133,7 @@ class Training(WithRun, WithPreset):
     """Check and print the settings, and do nothing else."""
 
     def as_settings(self) -> dict[str, Any]:
+        require(self.seed is None or not self.seeds, "give --seed or --seeds, not both")
         return {**super().as_settings(), "commands.arm_reference.motions": str(self.motions) if self.motions else None}
 
 
@@ -211,6 +216,16 @@ class Curves(Options):
 
 
 @dataclass(frozen=True)
+class Compare(Options):
+    """Write one HTML page with several runs' curves, success and differing settings."""
+
+    runs: Positional[Annotated[Tuple[Path, ...], Field(min_length=1)]] = MISSING
+    """Runs' folders, or those that --seeds filled."""
+    output: Path = Path("comparison.html")
+    """An HTML file."""
+
+
+@dataclass(frozen=True)
 class Terrain(WithCameras, WithPreset):
     """Draw a robot on a tile, with its height scan and depth images."""
 
@@ -241,5 +256,5 @@ class Motions(Options):
 
 COMMANDS: dict[str, type[Options]] = {
     command.__name__.lower(): command
-    for command in (All, Expert, Student, Export, Eval, Study, Curves, Terrain, Motions)
+    for command in (All, Expert, Student, Export, Eval, Study, Curves, Compare, Terrain, Motions)
 }

@@ -37,6 +37,17 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         partial.unlink(missing_ok=True)
 
 
+def keep_copy(path: Path, count: int) -> None:
+    """Copy a file that is about to be replaced to NAME-1, after NAME-1 has become NAME-2, and so on up to `count`."""
+    copies = [path.with_name(f"{path.stem}-{age}{path.suffix}") for age in range(count, 0, -1)]
+    for older, newer in zip(copies, copies[1:]):
+        if newer.exists():
+            newer.replace(older)
+    if path.exists():
+        with replacing(copies[-1]) as file:
+            file.write(path.read_bytes())
+
+
 def write(path: Path, kind: str, content: dict[str, Any]) -> None:
     """Replace `path` with a file of one of the kinds in FORMAT_VERSIONS."""
     with replacing(path) as file:

@@ -29,9 +29,14 @@ def read_scalars(stage: Path) -> list[dict[str, float]]:
     return [rows[step] for step in sorted(rows)]
 
 
+def read_stages(run: Path) -> dict[str, list[dict[str, float]]]:
+    """The reports of each stage in a run's folder."""
+    return {folder.name: read_scalars(folder) for folder in sorted({path.parent for path in run.glob("*/events.*")})}
+
+
 def write_curves(run: Path) -> tuple[Path, Path]:
     """Write `curves.png` and `curves.csv` into a run's folder, and return their paths."""
-    stages = {folder.name: read_scalars(folder) for folder in sorted({path.parent for path in run.glob("*/events.*")})}
+    stages = read_stages(run)
     if not any(stages.values()):
         raise InputError(f"{run} holds no stage that has reported yet")
     table = [

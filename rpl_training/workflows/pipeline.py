@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any, Mapping, Sequence
 
@@ -11,6 +12,7 @@ from rpl_training.config.run import BASE, STUDENT
 from rpl_training.networks import export
 from rpl_training.ops import ranks
 from rpl_training.workflows import first_weights, preflight, run_record, stages
+from rpl_training.workflows.loggers import logging_to_wandb
 from rpl_training.workflows.stages import Run
 
 
@@ -83,6 +85,7 @@ def _learn(run: Run, planned: Sequence[str], trainer: Any, teacher_paths: Mappin
         init_file = first_weights.start(run, stage, trainer)
     if ranks.rank() == 0:
         run_record.write(run, planned, teacher_paths or {}, init_file)
-    trainer.learn()
+    with logging_to_wandb(run, stage) if trainer.share_done < 1 else nullcontext():
+        trainer.learn()
     counters = trainer.counters
     ranks.say(f"{stage} is done: {counters.steps:,} steps in {counters.elapsed_s / 60:.1f} minutes.")

@@ -38,6 +38,8 @@ class Run:
     """When a run is reproduced: the hashes that its motions and named teachers had, by path."""
     init: Mapping[str, str] = field(default_factory=dict)
     """For each stage that is fine-tuned: where its first weights are, as `--init` says it."""
+    logger: str = "tensorboard"
+    """As `--logger` says it."""
 
     def experiment(self, stage: str) -> ExperimentConfig:
         """A stage's experiment, with this process's share of the robots."""

@@ -91,10 +91,12 @@ def test_ctrl_c_saves_and_the_time_limit_counts_across_resumes(tmp_path):
         assert second.returncode == 2 and "another rpl-train" in second.stderr
         process.send_signal(signal.SIGINT)
         assert process.wait(120) == 130
-    checkpoint = tmp_path / "student" / files.CHECKPOINT_NAME
+        checkpoint = tmp_path / "student" / files.CHECKPOINT_NAME
+        assert f"Saved {checkpoint} after" in process.stdout.read()
     stopped = files.read(checkpoint, "student checkpoint")["counters"]
     assert rpl_train(*command, stopped["elapsed_s"] / 60 + 1e-5).returncode == 0
     assert files.read(checkpoint, "student checkpoint")["counters"]["iterations"] == stopped["iterations"] + 1
+    assert files.read(checkpoint.with_name("checkpoint-1.pt"))["counters"] == stopped
     assert (tmp_path / "student" / "student.onnx").exists()
 
 

@@ -30,3 +30,11 @@ def test_unusable_files_are_refused_by_cause(tmp_path, content, cause):
     path.write_bytes(content) if isinstance(content, bytes) else torch.save(content, path)
     with pytest.raises(InputError, match=cause):
         files.read(path, "teacher")
+
+
+def test_the_last_few_versions_of_a_file_are_kept(tmp_path):
+    for version in "abcd":
+        files.keep_copy(tmp_path / "state.pt", 2)
+        (tmp_path / "state.pt").write_text(version)
+    kept = {path.name: path.read_text() for path in tmp_path.iterdir()}
+    assert kept == {"state.pt": "d", "state-1.pt": "c", "state-2.pt": "b"}
