@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from rpl_sim2sim import Conditions, Policy, Session
-from rpl_sim2sim.course.sections import Course, Flat, Stairs, Stones
+from rpl_sim2sim.course import Course, Flat, Stairs, Stones
 from rpl_sim2sim.sim import Plan, score
 from rpl_sim2sim.sim.plan import FAULT_KINDS
 from rpl_sim2sim.sim.workers import usable_cores

@@ -100,13 +100,13 @@ def _check(options: Check) -> None:
 def _course(options: DrawCourse) -> None:
     from rpl_sim2sim.course.file import load_course
 
-    course = load_course(options.file)
+    course = load_course(options.file, options.route)
     output = options.picture_path()
     from rpl_sim2sim.viewers.course_picture import draw_course
 
     draw_course(course, output)
     length_m = course.route.length_m
-    rise_m = course.height_at_m(length_m) - course.height_at_m(0.0)
+    rise_m = round(course.height_at_m(length_m) - course.height_at_m(0.0), 2) + 0.0
     print(f"{output}: {len(course.sections)} sections, {length_m:.2f} m long, ending {rise_m:+.2f} m up")
 
 

@@ -28,6 +28,7 @@ PLAN_FIELD_OF_OPTION = {"speed": "speed_m_s", "trials": "trials", "seed": "seed"
 NameOrFile = Annotated[str, arg(metavar="NAME_OR_FILE")]
 Seconds = Annotated[float, arg(metavar="S")]
 Speed = Annotated[float, arg(metavar="M_S")]
+RouteText = Annotated[Optional[str], arg(metavar='"X,Y[,Z] X,Y[,Z] ..."', help_behavior_hint="")]
 OptionalFile = Annotated[Optional[Path], arg(metavar="FILE", help_behavior_hint="")]
 
 
@@ -45,7 +46,9 @@ class WorldOptions:
     """The course and the simulated robot."""
 
     course: NameOrFile = "gentle"
-    """gentle, paper, stairs, building or a TOML file."""
+    """gentle, paper, stairs, building, a TOML file, or an OBJ, STL, GLB or MJCF file with --route."""
+    route: RouteText = None
+    """The way through a mesh, in metres. A z picks the floor."""
     direction: Literal["forward", "backward", "left", "right"] = "forward"
     """The way in which the robot walks along the course."""
     payload: Annotated[float, arg(metavar="KG")] = NOMINAL.payload_kg
@@ -301,6 +304,9 @@ class Drawing:
 @dataclass(frozen=True)
 class DrawCourse(Drawing):
     """Draw a course to a PNG."""
+
+    route: RouteText = None
+    """The way through a mesh, in metres. A z picks the floor."""
 
 
 @dataclass(frozen=True)

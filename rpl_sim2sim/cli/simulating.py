@@ -11,8 +11,8 @@ from rpl_sim2sim.cli.options import Demo, LinkOptions, Score, Sim, ViewOptions
 from rpl_sim2sim.cli.screen import Screen, has_screen, open_screen
 from rpl_sim2sim.cli.trials import Trials
 from rpl_sim2sim.cli.voice import voice
+from rpl_sim2sim.course.course import Course
 from rpl_sim2sim.course.file import load_course
-from rpl_sim2sim.course.sections import Course
 from rpl_sim2sim.errors import InputError, require_within
 from rpl_sim2sim.policy.runner import Policy
 from rpl_sim2sim.sim.conditions import Conditions
@@ -33,7 +33,7 @@ def run_score(options: Score) -> None:
     if options.two_process and options.trial.fault is not None:
         raise InputError("--fault cannot go with --two-process")
     conditions = options.world.conditions(options.trial.push, options.depth_delay)
-    course = load_course(options.world.course)
+    course = load_course(options.world.course, options.world.route)
     policy = Policy(options.policy, options.depth_delay)
     require_fitting_cameras(policy.description, conditions)
     trials = Trials(options.world, options.trial, policy, course)
@@ -62,7 +62,7 @@ def run_demo(options: Demo) -> None:
         raise InputError("--channel is for teleoperation, which needs --drive")
     channel = options.teleoperation_channel()
     conditions = options.world.conditions(options.trial.push, options.depth_delay)
-    course = load_course(options.world.course)
+    course = load_course(options.world.course, options.world.route)
     policy = Policy(options.policy, options.depth_delay)
     require_fitting_cameras(policy.description, conditions)
     trials = None if options.drive else Trials(options.world, options.trial, policy, course)
@@ -95,7 +95,7 @@ def run_sim(options: Sim) -> None:
         require_video_path(options.view.video)
     channel = LinkOptions(options.channel).open()
     conditions = options.world.conditions(options.trial.push)
-    course = load_course(options.world.course)
+    course = load_course(options.world.course, options.world.route)
     policy = Policy(options.policy)
     require_fitting_cameras(policy.description, conditions)
     trials = Trials(options.world, options.trial, policy, course) if options.autopilot else None

@@ -95,6 +95,7 @@ class Trials:
     def _asked(self) -> dict[str, Any]:
         return {
             "course": self._world.course,
+            "route": self._world.route,
             "direction": self.plan.direction,
             "speed": self.plan.speed_m_s,
             "stop": self.plan.stop_s,

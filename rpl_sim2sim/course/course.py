@@ -103,7 +103,7 @@ class Course:
 
     def height_m(self, progress_m: np.ndarray) -> np.ndarray:
         """The height of the walking surface, continued across gaps and past both ends."""
-        height_m = np.zeros_like(progress_m)
+        height_m = np.full_like(progress_m, self.boundaries_z_m[0])
         for index in range(self.section_index(np.min(progress_m)), self.section_index(np.max(progress_m)) + 1):
             section = self.bare_sections[index]
             along_m = progress_m - self.boundaries_m[index]
@@ -114,7 +114,7 @@ class Course:
     def height_at_m(self, progress_m: float) -> float:
         """`height_m` of one point, and much quicker. The fall check asks at every step."""
         if progress_m < 0:
-            return 0.0
+            return self.boundaries_z_m[0]
         index = self.section_index(progress_m)
         section = self.bare_sections[index]
         along_m = min(progress_m - self.boundaries_m[index], section.length)

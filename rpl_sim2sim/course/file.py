@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import dataclasses
+import math
+import re
 from pathlib import Path
-from typing import Any, Collection
+from typing import Any, Collection, Sequence
 
 from rpl_sim2sim.assets import COURSES_DIR
 from rpl_sim2sim.course.course import Course
 from rpl_sim2sim.course.kinds import SECTION_TYPES
+from rpl_sim2sim.course.route import Route
 from rpl_sim2sim.course.sections import Flat, Section
 from rpl_sim2sim.course.sides import SIDES, Fitted, tightest_radius_m
 from rpl_sim2sim.course.turns import Bend, FannedStairs
@@ -16,6 +19,7 @@ from rpl_sim2sim.errors import InputError
 from rpl_sim2sim.text_files import read_toml
 
 FORMAT_VERSION = 1
+MESH_SUFFIXES = (".obj", ".stl", ".glb", ".xml")
 MAX_FILE_BYTES = 1 << 20
 MAX_LENGTH_M = 400.0
 MAX_BOXES = 2000
@@ -62,16 +66,57 @@ def shipped_courses() -> list[str]:
     return sorted(path.stem for path in COURSES_DIR.glob("*.toml"))
 
 
-def load_course(name_or_file: str) -> Course:
-    """Read a shipped course or a TOML file. Raises InputError, naming the cause, for one that cannot be used."""
+def load_course(name_or_file: str, route: str | Sequence[Sequence[float]] | None = None) -> Course:
+    """Read a shipped course, a TOML file, or a mesh with the points of a `route` through it, such as "0,0 4,0 4,3".
+
+    Raises InputError, naming the cause, for one that cannot be used.
+    """
     path = COURSES_DIR / f"{name_or_file}.toml" if name_or_file in shipped_courses() else Path(name_or_file)
     if not path.exists():
         raise InputError(f"{path}: no such file; the shipped courses are {', '.join(shipped_courses())}")
-    table = read_toml(path, MAX_FILE_BYTES)
+    is_mesh = path.suffix.lower() in MESH_SUFFIXES
+    if route is not None and not is_mesh:
+        raise InputError(f"{path}: a route is for a mesh ({', '.join(MESH_SUFFIXES)}); a course file has its own")
+    table = {} if is_mesh else read_toml(path, MAX_FILE_BYTES)
     try:
-        return _course(table)
+        return _mesh_course(path, route) if is_mesh else _course(table)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
+
+
+def _mesh_course(path: Path, route: str | Sequence[Sequence[float]] | None) -> Course:
+    # Only meshes need these modules' libraries.
+    from rpl_sim2sim.course.mesh_file import read_mesh
+    from rpl_sim2sim.course.survey import survey
+
+    if route is None:
+        raise InputError('a mesh needs a route through it, as in --route "0,0 4,0 4,3"')
+    waypoints_m = _waypoints_m(route)
+    length_m = Route.through(waypoints_m).length_m
+    mesh = read_mesh(path)
+    # After the mesh, since a route in millimetres is better explained by a mesh in millimetres.
+    _require_short(length_m, "the route is")
+    return survey(mesh, waypoints_m)
+
+
+def _waypoints_m(route: str | Sequence[Sequence[float]]) -> list[list[float]]:
+    points: Any = (
+        [word.split(",") for word in re.sub(r"\s*,\s*", ",", route).split()] if isinstance(route, str) else route
+    )
+    waypoints_m = []
+    for number, point in enumerate(points, start=1):
+        try:
+            waypoints_m.append([float(value) for value in point])
+        except (TypeError, ValueError):
+            waypoints_m.append([])
+        if len(waypoints_m[-1]) not in (2, 3) or not all(map(math.isfinite, waypoints_m[-1])):
+            raise InputError(f"point {number} of the route must be x,y or x,y,z in metres; got {point!r}")
+    return waypoints_m
+
+
+def _require_short(length_m: float, what: str) -> None:
+    if length_m > MAX_LENGTH_M:
+        raise InputError(f"{what} {length_m:.0f} m long; the limit is {MAX_LENGTH_M:.0f} m")
 
 
 def _course(table: dict[str, Any]) -> Course:
@@ -93,8 +138,7 @@ def _course(table: dict[str, Any]) -> Course:
     if sections[0].kind != Flat.kind or sections[0].length < MIN_START_LENGTH_M:
         raise InputError(f"section 1: the robot starts here, so it must be flat and {MIN_START_LENGTH_M} m or longer")
     course = Course(shared["width"], tuple(sections), _value("floor", table["floor"]) if "floor" in table else None)
-    if course.boundaries_m[-1] > MAX_LENGTH_M:
-        raise InputError(f"{course.boundaries_m[-1]:.0f} m long; the limit is {MAX_LENGTH_M:.0f} m")
+    _require_short(course.boundaries_m[-1], "the course is")
     if len(course.boxes(base_z_m=0.0)) > MAX_BOXES:
         raise InputError(f"more than the limit of {MAX_BOXES} boxes: flats, steps, stones, walls and the like")
     course.require_clear_lanes()

@@ -80,6 +80,10 @@ class Route:
                 poses.append(pose)
         return cls(progress_m, poses, np.zeros_like)
 
+    def on(self, height_m: Callable[[np.ndarray], np.ndarray]) -> Route:
+        """The same route on another surface."""
+        return Route(self._progress_m, self._poses, height_m)
+
     def sample(self, progress_m: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The points [n, 3] on the walking surface, and the headings [n], at each progress."""
         progress_m = np.asarray(progress_m, dtype=float)

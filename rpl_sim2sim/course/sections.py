@@ -51,7 +51,9 @@ class Section(Protocol):
     A section may also have `labels`, which name its region, and `barriers(site)`: boxes that are not for walking on.
     """
 
-    kind: ClassVar[str]
+    @property
+    def kind(self) -> str:
+        """The name by which results and course files know it."""
 
     @property
     def length(self) -> float:

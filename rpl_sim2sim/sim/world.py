@@ -12,6 +12,7 @@ from rpl_sim2sim.assets import G1_MODEL
 from rpl_sim2sim.course.course import Course
 from rpl_sim2sim.course.route import Place
 from rpl_sim2sim.course.sections import LEDGE
+from rpl_sim2sim.course.survey import MeshCourse
 from rpl_sim2sim.policy.description import Joint
 from rpl_sim2sim.robot.actuators import actuators_of
 from rpl_sim2sim.robot.motors import MOTOR_JOINTS, MotorCommand
@@ -20,6 +21,7 @@ from rpl_sim2sim.robot.rotations import down_in_body, heading_yx
 from rpl_sim2sim.robot.state import RobotState
 from rpl_sim2sim.robot.waist import locked_motors
 from rpl_sim2sim.sim.conditions import NOMINAL, Conditions
+from rpl_sim2sim.sim.mesh_terrain import MeshTerrain
 from rpl_sim2sim.sim.motors import Motors
 from rpl_sim2sim.sim.scene import TORSO_BODY, add_scenery
 from rpl_sim2sim.sim.terrain import COURSE_BODY, BoxTerrain
@@ -60,7 +62,11 @@ class World:
         add_payload_bodies(spec, conditions.payload_kg / 2)
         add_scenery(spec, conditions.carry_m)
         fit_variant(spec, conditions.variant)
-        self.terrain = BoxTerrain(spec, course, conditions.friction)
+        self.terrain = (
+            MeshTerrain(spec, course, conditions.friction)
+            if isinstance(course, MeshCourse)
+            else BoxTerrain(spec, course, conditions.friction)
+        )
         spec.worldbody.add_light(dir=[0.3, 0.4, -1], type=mujoco.mjtLightType.mjLIGHT_DIRECTIONAL, castshadow=False)
         sky = {"type": mujoco.mjtTexture.mjTEXTURE_SKYBOX, "builtin": mujoco.mjtBuiltin.mjBUILTIN_FLAT}
         spec.add_texture(name="sky", rgb1=SKY_RGB, rgb2=SKY_RGB, width=8, height=48, **sky)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from matplotlib.collections import PolyCollection
@@ -11,7 +12,9 @@ from matplotlib.figure import Figure
 
 from rpl_sim2sim.course.boxes import Box, rotation
 from rpl_sim2sim.course.course import Course
+from rpl_sim2sim.course.mesh import normals
 from rpl_sim2sim.course.sections import FOOTHOLDS
+from rpl_sim2sim.course.survey import MeshCourse
 from rpl_sim2sim.viewers.plots import save_picture
 
 WOOD = LinearSegmentedColormap.from_list("wood", ["#8a6a42", "#ecd9b8"])
@@ -20,6 +23,8 @@ BARRIER = "#55555588"
 ROUTE = "#c0392b"
 LABELLED_SECTIONS = 40
 MARGIN_M = 1.0
+CUT_M = 1.0
+"""A mesh's plan shows what is under this height, over the nearest point of the route."""
 
 
 def draw_course(course: Course, path: Path) -> None:
@@ -43,16 +48,42 @@ def draw_course(course: Course, path: Path) -> None:
         side.annotate(f"{index + 1}\n{section.kind}", (course.middle_m(index), z_m.max() + 0.15), ha="center", size=8)
 
     top.set(xlabel="x (m)", ylabel="y (m)", aspect="equal", xlim=(low_m[0], high_m[0]), ylim=(low_m[1], high_m[1]))
-    faces_m = _top_faces_m(course.ground(base_z_m))
+    faces_m: Any
+    barriers_m: Any
+    faces_m, barriers_m = _plan_of_mesh(course, points_m) if isinstance(course, MeshCourse) else _plan(course, base_z_m)
     heights_m = faces_m[:, :, 2].mean(axis=1)
+    edge = "face" if isinstance(course, MeshCourse) else EDGE
     order = heights_m.argsort()
-    ground = PolyCollection(list(faces_m[order, :, :2]), array=heights_m[order], cmap=WOOD, edgecolor=EDGE, lw=0.4)
+    ground = PolyCollection(faces_m[order, :, :2], array=heights_m[order], cmap=WOOD, edgecolor=edge, lw=0.4)
     ground.set_clim(base_z_m, z_m.max() + 0.4)
     top.add_collection(ground)
-    top.add_collection(PolyCollection(list(_top_faces_m(course.barriers(base_z_m))[:, :, :2]), facecolor=BARRIER))
+    top.add_collection(PolyCollection(barriers_m[:, :, :2], color=BARRIER))
     top.plot(*points_m[:, :2].T, color=ROUTE, linewidth=1)
     top.plot(*course.route.pose(course.start_m)[:2], "o", color=ROUTE)
     save_picture(figure, path, dpi=110, bbox_inches="tight")
+
+
+def _plan(course: Course, base_z_m: float) -> tuple[np.ndarray, np.ndarray]:
+    """The outlines of the ground and of the barriers, as [face, corner, xyz]."""
+    return _top_faces_m(course.ground(base_z_m)), _top_faces_m(course.barriers(base_z_m))
+
+
+def _plan_of_mesh(course: MeshCourse, route_m: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The triangles under the cut, and those that it goes through."""
+    corners_m = course.mesh.corners_m(slice(None))
+    x_m, y_m, _ = corners_m.mean(axis=1).T
+    nearest_m = np.full(len(corners_m), np.inf)
+    cut_z_m = np.empty(len(corners_m))
+    for point_m in route_m[:: len(route_m) // 100]:
+        apart_m = np.abs(x_m - point_m[0]) + np.abs(y_m - point_m[1])
+        cut_z_m[apart_m < nearest_m] = point_m[2] + CUT_M
+        nearest_m = np.minimum(nearest_m, apart_m)
+    is_under = corners_m[:, :, 2] < cut_z_m[:, None]
+    normal = np.abs(normals(corners_m))
+    is_steep = normal[:, 2] < normal[:, :2].max(axis=1)
+    return corners_m[is_under.all(axis=1) & ~is_steep], corners_m[
+        is_under.any(axis=1) & ~is_under.all(axis=1) & is_steep
+    ]
 
 
 def _top_faces_m(boxes: list[Box]) -> np.ndarray:

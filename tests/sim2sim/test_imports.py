@@ -9,7 +9,7 @@ import pytest
 ROOT = Path(__file__).parents[2]
 PLAIN_INSTALL = {
     *("numpy", "onnxruntime", "mujoco", "unitree_interface", "imageio_ffmpeg", "matplotlib", "pygame"),
-    *("glfw", "tqdm", "tyro", "typing_extensions", "lazy_loader", "rpl_sim2sim"),
+    *("glfw", "tqdm", "tyro", "typing_extensions", "lazy_loader", "trimesh", "rpl_sim2sim"),
 }
 PACKAGES = sorted(".".join(stub.parent.relative_to(ROOT).parts) for stub in ROOT.glob("rpl_sim2sim/**/__init__.pyi"))
 
@@ -30,8 +30,13 @@ def imported_by(path):
 def test_the_package_and_its_tests_import_only_what_the_plain_install_has():
     folders = ("rpl_sim2sim", "tests/sim2sim", "benchmarks/rig", "benchmarks/walking")
     paths = [path for folder in folders for path in (ROOT / folder).rglob("*.py")]
-    paths += [ROOT / "tests/support.py", ROOT / "tests/conftest.py", ROOT / "benchmarks/safety.py"]
-    own = {".".join(path.relative_to(ROOT).with_suffix("").parts) for path in paths} | {"support", "benchmarks.walking"}
+    paths += [ROOT / "tests" / name for name in ("support.py", "mesh_support.py", "conftest.py")]
+    paths += [ROOT / "benchmarks/safety.py"]
+    own = {".".join(path.relative_to(ROOT).with_suffix("").parts) for path in paths} | {
+        "support",
+        "mesh_support",
+        "benchmarks.walking",
+    }
     allowed = PLAIN_INSTALL | sys.stdlib_module_names | {"pytest"}
     foreign = {
         (path.name, name.split(".")[0])
@@ -39,11 +44,12 @@ def test_the_package_and_its_tests_import_only_what_the_plain_install_has():
         for name in imported_by(path)
         if name not in own and name.split(".")[0] not in allowed
     }
-    # The second binding and the browser view are imported only when they are asked for.
+    # The second binding and the browser view are imported only when they are asked for, and tomli before 3.11.
     assert foreign == {
         *(("sdk2py.py", name) for name in ("unitree_sdk2py", "cyclonedds")),
         *(("private_server.py", name) for name in ("viser", "websockets")),
-        *(("shapes.py", name) for name in ("mjviser", "trimesh")),
+        ("shapes.py", "mjviser"),
+        ("text_files.py", "tomli"),
     }
 
 
