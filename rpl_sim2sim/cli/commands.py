@@ -8,11 +8,12 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, Callable, Sequence
 
-from rpl_sim2sim.cli.options import Cameras, Check, Demo, DrawCourse, Plot, RunPolicy, Score, Sim
+from rpl_sim2sim.cli.options import Cameras, Check, Demo, DrawCourse, Plot, RunPolicy, Score, Sim, WithOwnCode
 from rpl_sim2sim.cli.parsing import PROGRAM, parse
 from rpl_sim2sim.cli.voice import voice
 from rpl_sim2sim.errors import InputError, LinkError, exit_status, require_python_3_11
 from rpl_sim2sim.transport.channel import LOOPBACK
+from rpl_sim2sim.user_code import import_file
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -24,6 +25,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         options = parse(argv)
         if isinstance(options, (Demo, Score, Sim, DrawCourse)):
             require_python_3_11("simulating or drawing a course")
+        if isinstance(options, WithOwnCode) and options.import_file is not None:
+            import_file(options.import_file)
         _ACTIONS[type(options)](options)
 
     with _signals_as_ctrl_c():

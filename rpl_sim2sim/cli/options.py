@@ -186,7 +186,15 @@ class LinkOptions:
 
 
 @dataclass(frozen=True)
-class WithPolicy:
+class WithOwnCode:
+    """The options of every command that opens a policy or a course."""
+
+    import_file: OptionalFile = None
+    """A Python file of yours, with its own kinds of section or observations."""
+
+
+@dataclass(frozen=True)
+class WithPolicy(WithOwnCode):
     """The options of every command that opens a policy."""
 
     policy: NameOrFile = "fast"
@@ -302,7 +310,7 @@ class Drawing:
 
 
 @dataclass(frozen=True)
-class DrawCourse(Drawing):
+class DrawCourse(WithOwnCode, Drawing):
     """Draw a course to a PNG."""
 
     route: RouteText = None

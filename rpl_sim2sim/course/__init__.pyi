@@ -10,6 +10,7 @@ from .file import load_course as load_course
 from .file import shipped_courses as shipped_courses
 from .follower import RouteFollower as RouteFollower
 from .kinds import SECTION_TYPES as SECTION_TYPES
+from .kinds import register_section as register_section
 from .route import Place as Place
 from .route import Route as Route
 from .sections import DEAD_END as DEAD_END

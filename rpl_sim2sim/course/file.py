@@ -28,6 +28,7 @@ LEAST_TURN_DEG = 1.0
 WIDEST_FANNED_STEP_DEG = 45.0
 FITTINGS = ("width", "walls", "rails")
 """Any section may have these keys. At the top of a file they are for every section that does not."""
+OWN_KIND_ADVICE = "A kind of your own needs --import-file"
 
 LIMITS: dict[str, tuple[float, float]] = {
     "width": (0.3, 20.0),
@@ -151,7 +152,7 @@ def _section(entry: Any, shared: dict[str, Any]) -> Section | Fitted:
     section_type: Any = SECTION_TYPES.get(str(entry.get("kind")))
     if section_type is None:
         found = repr(entry["kind"]) if "kind" in entry else f"only the keys {', '.join(map(repr, entry))}"
-        raise InputError(f"'kind' must be one of {', '.join(SECTION_TYPES)}; got {found}")
+        raise InputError(f"'kind' must be one of {', '.join(SECTION_TYPES)}; got {found}. {OWN_KIND_ADVICE}")
     fields = dataclasses.fields(section_type)
     required = [field.name for field in fields if field.default is dataclasses.MISSING and field.name != "radius"]
     optional = [field.name for field in fields if field.name not in required]
@@ -187,8 +188,19 @@ def _value(key: str, value: Any, section_kind: str = "") -> Any:
         if not isinstance(value, bool):
             raise InputError(f"{key!r} must be true or false, got {value!r}")
         return value
+    if not SECTION_TYPES.get(section_kind, Flat).__module__.startswith("rpl_sim2sim.") and key not in FITTINGS:
+        return _own_value(key, value)
     low, high = LIMITS.get(f"{section_kind}.{key}", LIMITS[key])
     kind = type(low)
     if type(value) not in (int, float) or not low <= value <= high or kind(value) != value:
         raise InputError(f"{key!r} must be a {'whole ' * (kind is int)}number from {low} to {high}, got {value!r}")
     return kind(value)
+
+
+def _own_value(key: str, value: Any) -> Any:
+    """A field of a user's own kind of section, whose limits only that section knows."""
+    if key == "length":
+        return _value(key, value)
+    if isinstance(value, float) and not math.isfinite(value):
+        raise InputError(f"{key!r} must be a finite number, got {value!r}")
+    return value

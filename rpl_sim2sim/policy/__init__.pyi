@@ -5,5 +5,6 @@ from .depth import DepthFormat as DepthFormat
 from .description import Joint as Joint
 from .description import PolicyDescription as PolicyDescription
 from .network import Network as Network
+from .observation import register_observation as register_observation
 from .recording import load_recording as load_recording
 from .runner import Policy as Policy

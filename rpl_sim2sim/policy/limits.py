@@ -109,7 +109,7 @@ def _check_frame(description: PolicyDescription) -> None:
         raise InputError("the policy observes nothing")
     for term in description.frame:
         if str(term.name) not in sizes:
-            raise InputError(f"the policy observes {term.name!r}, which the robot cannot provide")
+            raise InputError(f"the policy observes {term.name!r}, which the robot cannot provide without --import-file")
         _check_numbers(f"{term.name}'s ", term)
         _check_value(f"size of {term.name}", term.size, sizes[term.name], sizes[term.name])
 

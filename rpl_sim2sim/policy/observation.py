@@ -7,6 +7,7 @@ from typing import Any, Callable, NamedTuple
 
 import numpy as np
 
+from rpl_sim2sim.errors import InputError
 from rpl_sim2sim.policy.command import CommandShaper, Intent
 from rpl_sim2sim.policy.description import PolicyDescription
 from rpl_sim2sim.robot.motors import MOTOR_JOINTS
@@ -38,6 +39,14 @@ TERMS: dict[str, Callable[[Sources], Any]] = {
     "joint_velocity": lambda s: s.state.joint_velocity_rad_s[s.motors],
     "last_action": lambda s: s.last_action,
 }
+_BUILT_IN = frozenset(TERMS)
+
+
+def register_observation(name: str, term: Callable[[Sources], Any]) -> None:
+    """Let policies observe a term of your own. It returns a sequence of numbers, as its twin in training does."""
+    if name in _BUILT_IN:
+        raise InputError(f"there is an observation named {name} already")
+    TERMS[name] = term
 
 
 def term_sizes(description: PolicyDescription) -> dict[str, int]:

@@ -14,6 +14,7 @@ from rpl_sim2sim.policy.runner import Policy
 from rpl_sim2sim.sim.conditions import NOMINAL, Conditions
 from rpl_sim2sim.sim.linked import LockstepSimulation
 from rpl_sim2sim.transport.channel import claim_free_channel
+from rpl_sim2sim.user_code import IMPORTED_FILES
 
 
 @contextmanager
@@ -29,6 +30,7 @@ def open_two_process(
             f"--channel={channel.number}",
             f"--policy={opened.path.absolute()}",
             f"--depth-delay={depth_delay_s}",
+            *(f"--import-file={path}" for path in IMPORTED_FILES.values()),
         ]
         process = subprocess.Popen(
             [sys.executable, "-m", "rpl_sim2sim", "policy", "--lockstep", "--unattended", *options],

@@ -16,6 +16,7 @@ from multiprocessing.connection import Connection, Pipe, wait
 from typing import Any, Callable, ContextManager, Iterator, Sequence, TypeVar
 
 from rpl_sim2sim.errors import InputError, LinkError, require_within
+from rpl_sim2sim.user_code import IMPORTED_FILES, import_file
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -43,6 +44,7 @@ def map_in_workers(
             return
         pipes = [stack.enter_context(_worker()) for _ in range(jobs)]
         for pipe in pipes:
+            pipe.send(list(IMPORTED_FILES.values()))
             pipe.send(start_job)
         yield _deal(pipes, tasks)
 
@@ -100,6 +102,8 @@ def _receive(pipe: Connection) -> Any:
 
 def _serve(pipe: Connection) -> None:
     try:
+        for path in pipe.recv():
+            import_file(path)
         start_job = pipe.recv()
         with start_job() as do_task:
             while True:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from contextlib import closing
 from pathlib import Path
 from types import ModuleType
-from typing import Sequence
+from typing import Any, Generator, Sequence
 
 import mujoco
 
@@ -46,18 +46,24 @@ def require_ffmpeg() -> ModuleType:
     return imageio_ffmpeg
 
 
+def open_encoder(path: Path, control_period_s: float) -> Generator[None, Any, None]:
+    """Send it a picture of ROWS by COLUMNS for every STEPS_PER_FRAME control steps, and close it at the end."""
+    require_video_path(path)
+    fps = 1 / (STEPS_PER_FRAME * control_period_s)
+    encoding = ENCODINGS[path.suffix.lower()]
+    encoder = require_ffmpeg().write_frames(str(path.absolute()), (COLUMNS, ROWS), fps=fps, **encoding)
+    encoder.send(None)
+    return encoder
+
+
 class Video:
     """An .mp4 or .gif file that is being written, from snapshots of a simulation of `model`."""
 
     def __init__(self, path: Path, model: mujoco.MjModel, description: PolicyDescription) -> None:
-        require_video_path(path)
+        self._encoder = open_encoder(path, description.control_period_s)
         self._follower = Follower(model, (ROWS, COLUMNS))
         self._format = description.depth
         self._steps = 0
-        fps = 1 / (STEPS_PER_FRAME * description.control_period_s)
-        encoding = ENCODINGS[path.suffix.lower()]
-        self._encoder = require_ffmpeg().write_frames(str(path.absolute()), (COLUMNS, ROWS), fps=fps, **encoding)
-        self._encoder.send(None)
 
     def show(self, snapshot: Snapshot) -> None:
         """Take the snapshot of the next control step. One in STEPS_PER_FRAME is drawn."""

@@ -32,6 +32,11 @@ def read(path: Path, kind: str | None = None) -> dict[str, Any]:
     return migration.with_default_settings(content)
 
 
+def is_student(policy: Path) -> bool:
+    """Otherwise it is a teacher, an expert's checkpoint or a folder of teachers."""
+    return policy.suffix == ".onnx" or (not policy.is_dir() and files.read(policy)["kind"] == files.STUDENT_CHECKPOINT)
+
+
 def new_student(description: PolicyDescription, shape: RecurrentShape | StudentShape) -> Student:
     """A student with random weights, on the CPU. A user's own network must have been imported already."""
     if not isinstance(shape, RecurrentShape):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING, Callable, ContextManager, Iterator, Mapping, S
 
 from rpl_sim2sim.errors import InputError
 from rpl_sim2sim.locks import lock_folder
+from rpl_sim2sim.user_code import import_file
 from rpl_training.cli import options
 from rpl_training.cli.parsing import Request
 from rpl_training.config import tree
@@ -16,8 +18,10 @@ from rpl_training.config.run import BUDGET_SECTIONS, STUDENT
 from rpl_training.presets import PRESETS
 
 if TYPE_CHECKING:
+    from rpl_training.workflows.evaluation import EvaluationTask
     from rpl_training.workflows.stages import Run
 
+VIDEO_S = 20.0
 CPU_ENVS = 64
 CPU_ITERATIONS = 20
 CPU_NOTICE = """\
@@ -145,27 +149,51 @@ def export(request: Request) -> None:
     checkpoint = request.options.checkpoint or request.options.run / STUDENT / CHECKPOINT_NAME
     output = request.options.output or checkpoint.with_name(FILE_NAME)
     _require_suffix(output, ".onnx")
+    for path in request.options.import_file:
+        import_file(path)
     export_student(checkpoint, output)
     print(f"The policy is {output}")
 
 
-def evaluate(request: Request) -> None:
-    """Print a policy's success, and write it as JSON and HTML."""
-    given = request.options
-    origins = [str(origin) for origin in (given.preset, given.config) if origin]
+def _task(request: Request, policy: Path) -> EvaluationTask:
+    """The task that the user has named, or else the policy's own."""
+    origins = [str(origin) for origin in (request.options.preset, request.options.config) if origin]
     if request.given and not origins:
         raise InputError("settings change the task of a --preset or --config, such as the run's config.yaml; name one")
-    from rpl_training.ops.ranks import pick_device
     from rpl_training.workflows import evaluation
-    from rpl_training.workflows.evaluation import report
 
     if origins:
         flagged = sorted(request.given - request.source.given)
         name = f"that of {' and '.join(origins)}" + (f", with other {', '.join(flagged)}" if flagged else "")
         task = evaluation.task_of_config(request.config, name)
     else:
-        task = evaluation.task_of_policy(given.policy, [path.stem for path in request.source.code_files])
+        task = evaluation.task_of_policy(policy, [path.stem for path in request.source.code_files])
     print(f"The task is {task.name}.")
+    return task
+
+
+def play(request: Request) -> None:
+    """Show a policy in the training simulator."""
+    from rpl_training.workflows import play
+
+    given = request.options
+    policy = play.policy_in(given.policy)
+    choice = play.Choice(given.kind, given.level, given.direction, given.seed)
+    player = play.Player(policy, _task(request, policy).experiment, choice)
+    if given.video:
+        player.film(given.video, given.seconds or VIDEO_S)
+    else:
+        player.serve(given.port, given.seconds or math.inf)
+
+
+def evaluate(request: Request) -> None:
+    """Print a policy's success, and write it as JSON and HTML."""
+    given = request.options
+    task = _task(request, given.policy)
+    from rpl_training.ops.ranks import pick_device
+    from rpl_training.workflows import evaluation
+    from rpl_training.workflows.evaluation import report
+
     device = pick_device()
     given.output.mkdir(parents=True, exist_ok=True)
     if device == "cpu":
@@ -233,6 +261,7 @@ BY_OPTIONS: dict[type, Callable[[Request], None]] = {
     options.Student: train,
     options.Export: export,
     options.Eval: evaluate,
+    options.Play: play,
     options.Study: study,
     options.Curves: curves,
     options.Compare: compare,

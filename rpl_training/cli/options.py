@@ -175,6 +175,8 @@ class Export(Options):
     """By default the run's student."""
     output: Optional[Path] = None
     """By default student.onnx beside the checkpoint."""
+    import_file: Tuple[Path, ...] = ()
+    """The Python file with the student's network, if that is your own."""
 
 
 @dataclass(frozen=True)
@@ -194,6 +196,31 @@ class Eval(WithSample, WithPreset):
     """Of the tiles. Training's default is 1."""
     output: Path = Path("evaluation")
     """The folder for the JSON and HTML files."""
+
+
+@dataclass(frozen=True)
+class Play(WithPreset):
+    """Watch a teacher or student in the training simulator, in a browser or as a video."""
+
+    settings: ClassVar[Tuple[str, ...]] = Eval.settings
+    policy: Positional[Path] = MISSING
+    """A run, which may still be training, or any file that eval takes."""
+    preset: Optional[str] = None
+    """Play on the task of a shipped preset or of FILE.py:NAME."""
+    kind: Optional[str] = None
+    """Of terrain. By default each obstacle of the task in turn."""
+    level: Optional[Annotated[int, Field(ge=0)]] = None
+    """From 0 for the easiest. By default two thirds of the way up."""
+    direction: Literal["forward", "backward", "left", "right"] = "forward"
+    """The way in which the robot crosses."""
+    seed: Seed = 0
+    """Of the tiles and all else that is drawn."""
+    video: Optional[Path] = None
+    """Write an .mp4 or .gif file instead of serving a page."""
+    seconds: Optional[Positive] = None
+    """Of simulated time. By default 20 for a video, and until Ctrl-C for a page."""
+    port: Annotated[int, Field(ge=0, le=65535)] = 8080
+    """Of the page. If it is taken, the next free one is used."""
 
 
 @dataclass(frozen=True)
@@ -256,5 +283,5 @@ class Motions(Options):
 
 COMMANDS: dict[str, type[Options]] = {
     command.__name__.lower(): command
-    for command in (All, Expert, Student, Export, Eval, Study, Curves, Compare, Terrain, Motions)
+    for command in (All, Expert, Student, Export, Eval, Play, Study, Curves, Compare, Terrain, Motions)
 }

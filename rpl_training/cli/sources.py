@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import importlib
 import sys
 from pathlib import Path
-from types import ModuleType
 from typing import Any, NamedTuple
 
 from rpl_sim2sim.errors import InputError
+from rpl_sim2sim.user_code import import_file
 from rpl_training.cli.options import WithPreset
 from rpl_training.config import RunConfig, files, tree
 from rpl_training.presets import FAST, PRESETS
@@ -54,22 +53,12 @@ def load(options: WithPreset) -> Source:
         record = file.record
         # The settings may name functions in the run's own files, or in a file beside the user.
         recorded = [Path(name) for name in record.get("code", ()) if Path(name).is_file()]
-        sys.path.extend(str(folder) for folder in (Path.cwd(), *(path.parent for path in recorded)))
+        sys.path.append(str(Path.cwd()))
         code_files += recorded
+        for path in recorded:
+            if path.stem not in sys.modules:
+                import_file(path)
     return Source(config, frozenset(given), tuple(path.absolute() for path in code_files), record)
-
-
-def import_file(path: Path) -> ModuleType:
-    """Import a Python file under its own name, so that `NAME:function` finds what is in it."""
-    if path.suffix != ".py" or not path.is_file():
-        raise InputError(f"{path}: no such Python file")
-    if not path.stem.isidentifier():
-        raise InputError(f"{path} cannot be imported; give it a name of letters, digits and underscores")
-    sys.path.insert(0, str(path.absolute().parent))
-    module = importlib.import_module(path.stem)
-    if Path(module.__file__ or "").resolve() != path.resolve():
-        raise InputError(f"{path} has the name of another module; rename it")
-    return module
 
 
 def _own_preset(reference: str) -> tuple[Path, RunConfig]:

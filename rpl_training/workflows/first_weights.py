@@ -9,6 +9,7 @@ from rpl_sim2sim.assets import POLICIES
 from rpl_sim2sim.errors import InputError
 from rpl_sim2sim.policy.network import Network
 from rpl_training.algorithms import fine_tuning, teachers
+from rpl_training.algorithms.checkpoints import is_student
 from rpl_training.config.run import BASE, STUDENT, RunConfig
 from rpl_training.networks import export
 from rpl_training.ops import files, ranks
@@ -37,7 +38,7 @@ def find(run: Run, stage: str) -> Path | None:
         return _in_folder(path, stage)
     if not path.is_file():
         raise InputError(f"--init takes {SHIPPED}, a run's folder or a file; there is no {path}")
-    return path if _is_student(path) == (stage == STUDENT) else None
+    return path if is_student(path) == (stage == STUDENT) else None
 
 
 def check(run: Run, planned: Sequence[str]) -> None:
@@ -64,17 +65,13 @@ def start(run: Run, stage: str, trainer: Any) -> Path | None:
     return path
 
 
-def _is_student(path: Path) -> bool:
-    return path.suffix == ".onnx" or files.read(path)["kind"] == files.STUDENT_CHECKPOINT
-
-
 def _in_folder(folder: Path, stage: str) -> Path | None:
     """The folder is a run's, a stage's, or one of teachers. A checkpoint is never older than the product beside it."""
     product = export.FILE_NAME if stage == STUDENT else teachers.FILE_NAME
     names = [STUDENT] if stage == STUDENT else [*teachers.names_for(stage), BASE, teachers.OPEN_GROUND_TEACHER]
     candidates = [folder / name / file for name in (*names, ".") for file in (files.CHECKPOINT_NAME, product)]
     candidates += [folder / f"{name}.pt" for name in names]
-    return next((path for path in candidates if path.is_file() and _is_student(path) == (stage == STUDENT)), None)
+    return next((path for path in candidates if path.is_file() and is_student(path) == (stage == STUDENT)), None)
 
 
 def _shipped_student(config: RunConfig) -> Path:

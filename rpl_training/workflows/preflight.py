@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Mapping, Sequence
 
 from rpl_sim2sim.errors import InputError
+from rpl_sim2sim.policy.observation import TERMS
 from rpl_training.algorithms import checkpoints, fine_tuning, teachers
 from rpl_training.algorithms.trainer import build_trainer
 from rpl_training.config import check_run, tree
@@ -25,6 +26,8 @@ def check(run: Run, planned: Sequence[str]) -> None:
     check_run(run.config)
     run_record.earlier(run)
     first_weights.check(run, planned)
+    if STUDENT in planned:
+        _check_robot_can_observe(run)
     teacher_paths = stages.teacher_paths(run, planned) if STUDENT in planned else {}
     _check_recorded_hashes(run, planned, teacher_paths)
     # The teachers that this command trains, by their stage.
@@ -44,6 +47,12 @@ def check(run: Run, planned: Sequence[str]) -> None:
         if not run.is_fork(stage):
             ready = [path for path in teacher_paths.values() if stage == STUDENT and path not in made]
             _rehearse(run, stage, ready)
+
+
+def _check_robot_can_observe(run: Run) -> None:
+    for name in run.config.for_stage(STUDENT).observations.groups["proprioception"].terms:
+        if name not in TERMS:
+            raise InputError(f"the student would observe {name}, which the robot lacks; see register_observation")
 
 
 def _will_train(run: Run, stage: str, parent_changes: bool, teacher_paths: Mapping[str, Path]) -> bool:

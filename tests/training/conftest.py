@@ -1,9 +1,13 @@
 import sys
+from unittest import mock
 
 import numpy as np
 import pytest
 from training_support import TRANSFORMER, make_env, small, trainer_for
 
+from rpl_sim2sim.course import SECTION_TYPES
+from rpl_sim2sim.policy.observation import TERMS
+from rpl_sim2sim.user_code import IMPORTED_FILES
 from rpl_training.algorithms import teachers
 from rpl_training.presets import experiments
 
@@ -41,6 +45,7 @@ def plugin_folder(tmp_path, monkeypatch):
     """The working folder of a user with files of their own, which are forgotten afterwards."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(tmp_path)
-    yield tmp_path
+    with mock.patch.dict(SECTION_TYPES), mock.patch.dict(TERMS), mock.patch.dict(IMPORTED_FILES):
+        yield tmp_path
     for path in tmp_path.glob("*.py"):
         sys.modules.pop(path.stem, None)

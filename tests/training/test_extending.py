@@ -2,41 +2,63 @@
 
 import json
 import re
+import shutil
+import sys
 from pathlib import Path
 
 import pytest
-from support import run
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 from training_support import ONE_SMALL_ITERATION, TINY, holosoma_train, rpl_train
 
-from rpl_sim2sim.policy.network import Network
+from rpl_sim2sim.cli import main as sim2sim_main
+from rpl_sim2sim.course import SECTION_TYPES
+from rpl_sim2sim.policy.observation import TERMS
+from rpl_training.networks.onnx_weights import read_weights
 
-PLUGIN, EXPERIMENTS, RENDERER = re.findall(
+EXAMPLES = Path(__file__).parents[2] / "examples"
+EXPERIMENTS, RENDERER = re.findall(
     r"```python\n(.*?)```", (Path(__file__).parents[2] / "docs/extending.md").read_text(), re.S
 )
 
 
-def test_a_terrain_a_reward_and_a_camera_go_through_training_evaluation_and_scoring(plugin_folder):
-    (plugin_folder / "my_rpl.py").write_text(PLUGIN)
-    assert rpl_train("terrain", "hurdles", "--preset", "my_rpl.py:hurdles").returncode == 0
-    assert "it has FAST, hurdles" in rpl_train("all", "--preset", "my_rpl.py:hurdle").stderr
-    small = ("--config", TINY, "--iterations", 1)
-    result = rpl_train("all", "--preset", "my_rpl.py:hurdles", "--rewards.bouncing.weight", -1, *small)
+def test_the_example_goes_through_training_evaluation_export_and_scoring(plugin_folder, capsys):
+    shutil.copy(EXAMPLES / "hurdles.py", plugin_folder)
+    own = ("--import-file", "hurdles.py")
+    assert rpl_train("terrain", "hurdles", "--preset", "hurdles.py:HURDLES").returncode == 0
+    assert "it has FAST, HURDLES" in rpl_train("all", "--preset", "hurdles.py:hurdle").stderr
+    small = ("--config", TINY, "--iterations", 1, "--envs", 16)
+    result = rpl_train("all", "--preset", "hurdles.py:HURDLES", "--rewards.bouncing.weight", -1, *small)
     assert "| hurdles" in result.stdout and "Teacher for hurdles: runs/default/base/" in result.stdout, result.stderr
     assert EventAccumulator("runs/default/base").Reload().Scalars("reward/bouncing")[0].value < 0
-    policy = Path("runs/default/student/student.onnx")
-    assert [camera.name for camera in Network(policy).description.cameras] == ["front", "back", "head"]
-    assert "Completed 0 of 1" in run("rpl_sim2sim", "score", "--policy", policy, "--trials", 1).stdout
+    checkpoint, policy = Path("runs/default/student/checkpoint.pt"), Path("runs/default/student/student.onnx")
+    assert read_weights(policy)["reflect.output.weight"].any()
 
-    refused = rpl_train("eval", policy, "--levels", 2)
-    assert refused.returncode == 2 and "--import-file my_rpl.py" in refused.stderr
-    assert rpl_train("eval", policy, "--levels", 2, "--import-file", "my_rpl.py").returncode == 0
+    # As in a new process.
+    del sys.modules["hurdles"], TERMS["tilt"], SECTION_TYPES["hurdle"]
+    for command in (("eval", checkpoint), ("export",)):
+        refused = rpl_train(*command)
+        assert refused.returncode == 2 and "--import-file hurdles.py" in refused.stderr
+    score = ["score", "--policy", str(policy), "--course", str(EXAMPLES / "hurdles.toml"), "--trials", "1"]
+    assert sim2sim_main(score) == 2 and "--import-file" in capsys.readouterr().err
+    assert "hurdles" not in sys.modules
+
+    assert rpl_train("export", "--output", "again.onnx", *own).returncode == 0
+    assert Path("again.onnx").read_bytes() == policy.read_bytes()
+    assert rpl_train("eval", checkpoint, "--levels", 2, *own).returncode == 0
     (written,) = plugin_folder.glob("evaluation/*.json")
     assert json.loads(written.read_text())["terrains"]["hurdles"]["episodes"] == 4
+    assert sim2sim_main([*score, *own]) == 0 and "Completed 0 of 1" in capsys.readouterr().out
+
+
+def test_an_observation_that_the_robot_lacks_is_refused_before_training(tmp_path):
+    term = "{function: 'rpl_training.terms.observations:linear_velocity'}"
+    (tmp_path / "own.yaml").write_text(f"observations.groups.proprioception.terms.speed: {term}")
+    result = rpl_train("all", "--config", tmp_path / "own.yaml", "--run", tmp_path / "run")
+    assert result.returncode == 2 and "would observe speed, which the robot lacks" in result.stderr
 
 
 def test_settings_become_an_experiment_for_holosomas_launcher(plugin_folder):
-    (plugin_folder / "my_rpl.py").write_text(PLUGIN)
+    shutil.copy(EXAMPLES / "hurdles.py", plugin_folder)
     (plugin_folder / "my_experiments.py").write_text(EXPERIMENTS)
     result = holosoma_train("--import-file", "my_experiments.py", "exp:hurdles-expert", *ONE_SMALL_ITERATION)
     assert "| hurdles" in result.stdout and result.returncode == 0, result.stdout + result.stderr

@@ -53,17 +53,8 @@ def evaluate(policy: Path, task: EvaluationTask, sample: Sample, device: str) ->
 
     Each robot makes one episode, so that quick failures are not counted more often than slow successes.
     """
-    experiment = task.experiment
-    is_student = policy.suffix == ".onnx" or (not policy.is_dir() and files.read(policy)["kind"] != files.TEACHER)
-    if is_student:
-        description, run_student = _open_student(policy, device)
-        cameras = {fields.pop("name"): fields for fields in map(asdict, description.cameras)}
-        groups = experiment.observation.groups
-        rig = {**groups["sensors"].terms["depth"].params, "cameras": cameras, "format": asdict(description.depth)}
-        groups = {**groups, "sensors": sensor_group(rig, has_memory=description.memory_size > 0)}
-    else:
-        groups = {name: group for name, group in experiment.observation.groups.items() if group.concatenate}
-    experiment = replace(experiment, observation=replace(experiment.observation, groups=groups))
+    student = open_student(policy, device) if checkpoints.is_student(policy) else None
+    experiment = with_sensors_for(task.experiment, student[0] if student else None)
 
     kinds = list(dict.fromkeys([*OBSTACLE_KINDS, *experiment.terrain.terrain_term.obstacles]))
     locomotion = LocomotionConfig(**experiment.command.setup_terms["locomotion"].params)
@@ -78,7 +69,8 @@ def evaluate(policy: Path, task: EvaluationTask, sample: Sample, device: str) ->
     env.command.fixed_facing_rad.copy_(torch.tensor(list(FACING_RAD.values()))[direction])
     env.reset_all()
 
-    if is_student:
+    if student:
+        description, run_student = student
         require_same_task(description, describe(env), policy)
         evaluated = [policy]
         act = student_in(env, description, run_student)
@@ -154,7 +146,19 @@ def student_in(env: LocoManipulation, description: PolicyDescription, run: RunSt
     return act
 
 
-def _open_student(path: Path, device: str) -> tuple[PolicyDescription, RunStudent]:
+def with_sensors_for(experiment: ExperimentConfig, student: PolicyDescription | None) -> ExperimentConfig:
+    """The experiment with a student's own cameras, or for a teacher with none."""
+    groups = {name: group for name, group in experiment.observation.groups.items() if group.concatenate}
+    if student is not None:
+        cameras = {fields.pop("name"): fields for fields in map(asdict, student.cameras)}
+        rig = experiment.observation.groups["sensors"].terms["depth"].params
+        rig = {**rig, "cameras": cameras, "format": asdict(student.depth)}
+        groups["sensors"] = sensor_group(rig, has_memory=student.memory_size > 0)
+    return replace(experiment, observation=replace(experiment.observation, groups=groups))
+
+
+def open_student(path: Path, device: str) -> tuple[PolicyDescription, RunStudent]:
+    """A checkpoint or an ONNX file, as its description and a function that runs it."""
     if path.suffix != ".onnx":
         student = checkpoints.student_of(checkpoints.read(path, files.STUDENT_CHECKPOINT))
         return student.description, student.to(device)
