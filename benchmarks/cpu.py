@@ -13,10 +13,13 @@ from pathlib import Path
 from typing import Any, Callable
 
 import numpy as np
+import trimesh
 
 from rpl_sim2sim import Command, Policy, RobotState, Session
 from rpl_sim2sim.assets import COURSES_DIR
 from rpl_sim2sim.control import Controller, Mode
+from rpl_sim2sim.course import load_course
+from rpl_sim2sim.course.boxes import rotation
 from rpl_sim2sim.inputs import Input
 from rpl_sim2sim.robot import Button, Remote
 
@@ -24,6 +27,7 @@ SIM2SIM = "rpl_sim2sim"
 TRAIN = "rpl_training.cli"
 WALKING = Command(velocity=(0.5, 0.0, 0.0))
 WALK_STEPS = 250
+MESH_TRIANGLES = 500_000
 REPLAYS = 20
 TRIALS = 6
 """An even number, so that two jobs share them equally."""
@@ -40,6 +44,31 @@ def realtime_factor(course: str | Path, trials: int, *options: str) -> float:
     """Walking time over the whole command's time, so starting up and standing up count against it."""
     duration_s, output = wall_time_s(SIM2SIM, "score", "--course", course, "--trials", trials, *options)
     return sum(map(float, re.findall(r"after ([\d.]+) s", output))) / duration_s
+
+
+def on_one_core(course: str | Path, trials: int, *options: str) -> float:
+    """The `realtime_factor` of a command that may use only one core."""
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, sorted(cores)[:1])
+    try:
+        return realtime_factor(course, trials, *options)
+    finally:
+        os.sched_setaffinity(0, cores)
+
+
+def write_mesh(name: str, path: Path) -> str:
+    """Write a shipped straight course as a mesh of MESH_TRIANGLES or a few more, and return its route."""
+    course = load_course(name)
+    boxes = course.boxes(min(course.boundaries_z_m) - 1.5)
+    poses = [np.block([[rotation(box), np.c_[list(box.centre_m)]], [np.eye(4)[3]]]) for box in boxes]
+    mesh = trimesh.util.concatenate(
+        [trimesh.creation.box(2 * np.array(b.half_size_m), p) for b, p in zip(boxes, poses)]
+    )
+    while len(mesh.faces) < MESH_TRIANGLES:
+        largest = np.argsort(-mesh.area_faces)[: min(len(mesh.faces) // 4, (MESH_TRIANGLES - len(mesh.faces)) // 3 + 1)]
+        mesh = mesh.subdivide(largest)
+    mesh.export(path)
+    return f"{course.start_m},0 {course.goal_m},0"
 
 
 def repeated_course(name: str, times: int) -> str:
@@ -90,10 +119,13 @@ def measure() -> dict[str, Any]:
             'width = 1\nsection = [{kind="flat", length=0.6}, {kind="flat", length=0.01}]'
         )
         wall_time_s(TRAIN, "student", "--run", folder, "--envs", 8, "--iterations", 1)
+        route = write_mesh("gentle", folder / "gentle.stl")
         processor = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
         return {
             "cpu": processor[1] if processor else platform.machine(),
             "sim2sim_realtime_factor": realtime_factor("gentle", TRIALS),
+            "score_realtime_factor_per_core": on_one_core("gentle", TRIALS),
+            "score_realtime_factor_per_core_on_a_mesh": on_one_core(folder / "gentle.stl", TRIALS, "--route", route),
             "sim2sim_realtime_factor_two_process": realtime_factor("gentle", TRIALS, "--two-process"),
             "sim2sim_realtime_factor_ten_times_as_long": realtime_factor(folder / "long.toml", trials=1),
             **{key: value for policy in ("fast", "head", "omni") for key, value in step_times_ms(policy).items()},

@@ -15,7 +15,7 @@ from rpl_sim2sim.course.route import Route, arc
 from rpl_sim2sim.course.sections import FOOTHOLDS, Flat, Section, Site
 from rpl_sim2sim.course.sides import Fitted, tightest_radius_m
 from rpl_sim2sim.course.storeys import Lanes
-from rpl_sim2sim.course.turns import Bend
+from rpl_sim2sim.course.turns import Bend, FannedStairs
 from rpl_sim2sim.errors import InputError
 
 FLOOR_MARGIN_M = 8.0
@@ -195,11 +195,25 @@ class Course:
         if not any(isinstance(section, Bend) for section in self.bare_sections):
             return
         for index, site in enumerate(self._sites(min(self.boundaries_z_m) - FLOOR_THICKNESS_M)):
+            self._require_covered_top(index)
             boxes = self.bare_sections[index].boxes(site) + self._fitted[index].barriers(site)
             for box in self._in_place(index, boxes):
                 other = self._lanes.blocked_section(box, index)
                 if other is not None:
                     raise InputError(f"section {index + 1} is in the way of section {other + 1}")
+
+    def _require_covered_top(self, index: int) -> None:
+        fan = self.bare_sections[index]
+        if not isinstance(fan, FannedStairs):
+            return
+        top = index + (fan.rise > 0)
+        depth_m = fan.depth_m(self.widths_m[index])
+        beyond_m = self.boundaries_m[top] + np.linspace(0.01, depth_m, 50) * (1 if fan.rise > 0 else -1)
+        top_z_m = max(self.boundaries_z_m[index] + fan.rise, self.boundaries_z_m[index + 1])
+        if (self.height_m(beyond_m) < top_z_m - 1e-6).any() or self.is_on(beyond_m, FOOTHOLDS).any():
+            raise InputError(
+                f"section {index + 1}: it needs solid ground, no lower, for {depth_m:.2f} m beyond its top"
+            )
 
     @property
     def boundaries_x_m(self) -> list[float]:

@@ -113,11 +113,15 @@ class FannedStairs(Bend):
         """The walking surface's height over the section's start, at each distance from it."""
         return self.rise * np.minimum(np.floor(along_m / self.length * self.steps) + 1, self.steps)
 
+    def depth_m(self, width_m: float) -> float:
+        """How far each step's box reaches from its riser. That of the top step reaches on under the next section."""
+        return (self.radius + width_m / 2) * math.sin(self._sweep_rad / self.steps)
+
     def boxes(self, site: Site) -> list[Box]:
         """One box for each step. It shows a wedge, and the rest of it lies under the higher steps."""
         step_rad = self._sweep_rad / self.steps
         out_m = ((self.radius - site.width_m / 2) * math.cos(step_rad), self.radius + site.width_m / 2)
-        depth_m = out_m[1] * math.sin(step_rad)
+        depth_m = self.depth_m(site.width_m)
         ahead_m = (0.0, depth_m) if self.rise > 0 else (-depth_m, 0.0)
         first_edge = 0 if self.rise > 0 else 1
         return [

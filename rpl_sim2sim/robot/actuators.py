@@ -30,7 +30,7 @@ class Actuator(NamedTuple):
         """The most that it gives at this velocity, in the direction of `torque_nm`."""
         peak_nm = np.where(torque_nm * velocity_rad_s > 0, self.driving_nm, self.braking_nm)
         share = (self.no_load_rad_s - np.abs(velocity_rad_s)) / (self.no_load_rad_s - self.corner_rad_s)
-        return peak_nm * np.clip(share, 0, 1)
+        return peak_nm * np.minimum(np.maximum(share, 0.0), 1.0)
 
 
 MOTORS = {

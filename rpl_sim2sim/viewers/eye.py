@@ -21,7 +21,7 @@ SIDE_RAD = math.radians(69.0)
 SIDE_DISTANCE_M = 2.8
 SIDE_HEIGHT_M = 0.8
 LOOK_BELOW_M = 0.15
-KEPT_IN_SIGHT_M = np.array([(ahead, 0.0, up) for ahead in (-0.9, 0.0, 0.9) for up in (0.0, 0.6)])
+KEPT_IN_SIGHT_M = np.array([(0.0, 0.0, -0.5), *((ahead, 0.0, up) for ahead in (-0.9, 0.0, 0.9) for up in (0.0, 0.6))])
 """Points about the pelvis, along the route and up, that nothing may hide."""
 HIDDEN_GROUP = 5
 TRAIL_M = 1.5

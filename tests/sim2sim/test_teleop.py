@@ -3,6 +3,7 @@ import pytest
 
 from rpl_sim2sim.control.report import Reporter
 from rpl_sim2sim.control.status import Status
+from rpl_sim2sim.course import Route, RouteFollower
 from rpl_sim2sim.teleop import Teleop
 from rpl_sim2sim.transport.channel import Channel
 
@@ -57,3 +58,10 @@ def test_it_finds_the_only_simulated_robot_or_that_on_channel_0_and_stays_with_i
     assert Teleop().read().status.caution == "on 0" and teleop.read() is None
     monkeypatch.setattr("rpl_sim2sim.control.report.LIFETIME_S", 0)
     assert Teleop(channel=0).read() is None
+
+
+def test_a_route_is_followed_from_a_supplied_pose(monkeypatch):
+    sent = []
+    monkeypatch.setattr("rpl_sim2sim.teleop.send_targets", lambda _, targets: sent.append(targets))
+    Teleop().follow(RouteFollower(Route.through([(0, 0), (4, 0)]), speed_m_s=0.5), (1.0, 0.1), 0.2)
+    assert sent == [pytest.approx({"forward_m_s": 0.5, "leftward_m_s": -0.1, "yaw_rate_rad_s": -0.3})]

@@ -3,11 +3,12 @@ import numpy as np
 import pytest
 
 from rpl_sim2sim.assets import STUDENT
-from rpl_sim2sim.course.file import load_course
+from rpl_sim2sim.course import Course, Flat, Step, Wall, load_course
 from rpl_sim2sim.errors import InputError
 from rpl_sim2sim.policy.network import Network
 from rpl_sim2sim.robot.motors import MOTOR_JOINTS, MotorCommand
-from rpl_sim2sim.sim.conditions import Conditions
+from rpl_sim2sim.sim.conditions import CARTON_M, Conditions
+from rpl_sim2sim.sim.scene import place_bumper
 from rpl_sim2sim.sim.world import World
 
 JOINTS = Network(STUDENT).description.joints
@@ -80,3 +81,26 @@ def test_a_push_changes_the_velocity_by_what_was_asked(world):
 def test_impossible_conditions_are_refused_by_cause(fields, cause):
     with pytest.raises(InputError, match=cause):
         Conditions(**fields)
+
+
+def test_the_legs_collide_with_each_other(world):
+    world.data.joint("left_hip_roll_joint").qpos = -0.35
+    mujoco.mj_forward(world.model, world.data)
+    touching = {frozenset(world.model.geom(geom).name for geom in pair) for pair in world.data.contact.geom}
+    assert {"left_shin", "right_shin"} in touching
+
+
+@pytest.mark.parametrize(("section", "has_fallen"), [(Wall(), False), (Step(2.0), True)])
+def test_an_arm_may_touch_a_barrier_but_not_the_ground(section, has_fallen):
+    world = World(Course(2.0, (Flat(1.0), section)))
+    world.hang(0.76, 0.0, np.pi / 2, JOINTS)
+    assert (world.touches_barrier, world.has_fallen) == (not has_fallen, has_fallen)
+
+
+@pytest.mark.parametrize("is_carrying", [True, False])
+def test_a_carried_box_meets_a_wall_before_the_robot_does(is_carrying):
+    world = World(Course(2.0, (Flat(1.0), Wall())), Conditions(carry_m=CARTON_M))
+    world.hang(0.6, 0.0, 0.0, JOINTS)
+    place_bumper(world.model, world.data, is_carrying)
+    world.step(MotorCommand.damping())
+    assert (world.touches_barrier, world.has_fallen) == (is_carrying, False)
