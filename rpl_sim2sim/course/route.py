@@ -112,20 +112,23 @@ class Route:
         So a robot on one flight of a staircase is never taken to be on the flight beside it, or above it.
         """
         x_m, y_m = float(position_m[0]), float(position_m[1])
-        distance_m, place = self._project(x_m, y_m, self._piece(near_progress_m))
+        best = self._piece(near_progress_m)
+        found = {best: self._project(x_m, y_m, best)}
         while True:
-            pieces = range(self._piece(place.progress_m - SEARCH_M), self._piece(place.progress_m + SEARCH_M) + 1)
-            nearest_m, nearest = min(self._project(x_m, y_m, piece) for piece in pieces)
-            if not nearest_m < distance_m:
-                return place
-            distance_m, place = nearest_m, nearest
+            _, progress_m, offset_m, heading_rad = found[best]
+            pieces = range(self._piece(progress_m - SEARCH_M), self._piece(progress_m + SEARCH_M) + 1)
+            found.update({piece: self._project(x_m, y_m, piece) for piece in pieces if piece not in found})
+            nearest = min(found, key=found.__getitem__)
+            if nearest == best:
+                return Place(progress_m, offset_m, heading_rad)
+            best = nearest
 
     def _piece(self, progress_m: float) -> int:
         """The index of the pose that comes last before `progress_m`, or -1 before the start."""
         return bisect_right(self._progress_m, progress_m) - 1
 
-    def _project(self, x_m: float, y_m: float, piece: int) -> tuple[float, Place]:
-        """The distance to one piece of the route, and the place of its nearest point."""
+    def _project(self, x_m: float, y_m: float, piece: int) -> tuple[float, float, float, float]:
+        """The distance to one piece of the route, and the `Place` of its nearest point."""
         start = self._poses[max(piece, 0)]
         start_m = self._progress_m[max(piece, 0)]
         if piece < 0:
@@ -141,7 +144,7 @@ class Route:
         along_m = min(max(ahead_m, low_m), high_m)
         distance_m = math.hypot(ahead_m - along_m, leftward_m)
         heading_rad = start.heading_rad + (turn_rad * along_m / high_m if turn_rad else 0.0)
-        return distance_m, Place(start_m + along_m, math.copysign(distance_m, leftward_m), heading_rad)
+        return distance_m, start_m + along_m, math.copysign(distance_m, leftward_m), heading_rad
 
 
 def arc(start: Pose, length_m: float, turn_rad: float) -> list[tuple[float, Pose]]:

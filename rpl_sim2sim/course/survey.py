@@ -36,6 +36,7 @@ LONGEST_TREAD_M = 0.6
 LEVEL_M = 0.05
 STANDING_ROOM_M = 0.25
 LATEST_START_M = 1.0
+SHORTEST_ROUTE_M = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,10 +97,12 @@ class MeshCourse(Course):
 def survey(mesh: Mesh, waypoints_m: Sequence[Sequence[float]]) -> MeshCourse:
     """The course along these points (x, y) or (x, y, z). Raises InputError if they leave the mesh's surface."""
     line = Route.through(waypoints_m)
+    if line.length_m < SHORTEST_ROUTE_M:
+        raise InputError(f"the route is {line.length_m:.2f} m long, and has to be {SHORTEST_ROUTE_M:g} m or more")
     for number, point_m in enumerate(waypoints_m, start=1):
         if not any(len(z_m) for z_m, _ in mesh.levels_m(_square_m(point_m, TRACKS_M[1]))):
             raise InputError(f"point {number} of the route is off the surface. {_extent(mesh)}")
-    progress_m = np.linspace(0.0, line.length_m, max(round(line.length_m / SPACING_M), 1) + 1)
+    progress_m = np.linspace(0.0, line.length_m, round(line.length_m / SPACING_M) + 1)
     points_m, heading_rad = line.sample(progress_m)
     left = np.stack([-np.sin(heading_rad), np.cos(heading_rad)], axis=1)
     tracks_m = points_m[:, None, :2] + left[:, None] * np.array(TRACKS_M)[:, None]
@@ -201,7 +204,7 @@ def _clusters(indices: np.ndarray, most_apart: int) -> list[np.ndarray]:
 
 
 def _first_standing_room(mesh: Mesh, points_m: np.ndarray, z_m: np.ndarray) -> int:
-    for index in range(0, min(round(LATEST_START_M / SPACING_M), len(z_m) - 2), 2):
+    for index in range(0, min(round(LATEST_START_M / SPACING_M), len(z_m) // 2), 2):
         over_m = [levels_m - z_m[index] for levels_m, _ in mesh.levels_m(_square_m(points_m[index], STANDING_ROOM_M))]
         if all(abs(levels_m[levels_m < HEADROOM_M].max(initial=-np.inf)) <= LEVEL_M for levels_m in over_m):
             return index

@@ -11,7 +11,6 @@ import numpy as np
 from rpl_sim2sim.assets import G1_MODEL
 from rpl_sim2sim.course.course import Course
 from rpl_sim2sim.course.route import Place
-from rpl_sim2sim.course.sections import LEDGE
 from rpl_sim2sim.course.survey import MeshCourse
 from rpl_sim2sim.policy.description import Joint
 from rpl_sim2sim.robot.actuators import actuators_of
@@ -30,8 +29,9 @@ TIMESTEP_S = 0.002
 HANGING_HEIGHT_M = 0.765
 """The pelvis's height in the band, at which the default pose's soles are a centimetre off the ground."""
 FALLEN_HEIGHT_M = 0.35
-LEDGE_REACH_M = 0.35
-"""At a ledge, the pelvis is held against the lower level until it is this far over the higher one."""
+LEDGE_M = 0.3
+LEDGE_REACH_M = 0.3
+"""A pelvis can be low over a step of LEDGE_M or more while the robot stands below it. This near, that level counts."""
 FALLEN_GRAVITY_Z = -0.6
 SKY_RGB = (0.87, 0.91, 0.96)
 BAND_HEIGHTS_M = (0.6, 1.3)
@@ -86,6 +86,7 @@ class World:
         names = [model.body(body).name for body in model.geom_bodyid]
         self._may_touch_ground = [any(part in name for part in ("ankle", "knee")) for name in names]
         self._course_geoms = int(model.body_geomnum[COURSE_BODY])
+        self._has_barriers = isinstance(course, MeshCourse) or bool(self.terrain.is_barrier.any())
         self._torso_rotation = self.data.body(TORSO_BODY).xmat
         self._progress_m = course.start_m
         self._start_z_m = course.height_at_m(course.start_m)
@@ -186,9 +187,9 @@ class World:
         _, _, z_m, *quat_wxyz = self.data.qpos[:7].tolist()
         progress_m = self.place.progress_m
         is_high = z_m - self.course.height_at_m(progress_m) > FALLEN_HEIGHT_M
-        if not is_high and self.course.is_on(progress_m, LEDGE, LEDGE_REACH_M):
-            surfaces_m = self.course.height_m(progress_m + np.array([-LEDGE_REACH_M, LEDGE_REACH_M]))
-            is_high = z_m - surfaces_m.min() > FALLEN_HEIGHT_M
+        if not is_high:
+            surfaces_m = self.course.height_m(progress_m + np.linspace(-LEDGE_REACH_M, LEDGE_REACH_M, 31))
+            is_high = np.abs(np.diff(surfaces_m)).max() > LEDGE_M - 1e-6 and z_m - surfaces_m.min() > FALLEN_HEIGHT_M
         if not (is_high and down_in_body(*quat_wxyz)[2] < FALLEN_GRAVITY_Z):
             return True
         is_barrier = self.terrain.is_barrier
@@ -200,4 +201,4 @@ class World:
     @property
     def touches_barrier(self) -> bool:
         """Whether the robot or its box touches a wall, a rail, a door's frame or a table."""
-        return bool(self.terrain.is_barrier.take(self.data.contact.geom, mode="clip").any())
+        return self._has_barriers and bool(self.terrain.is_barrier.take(self.data.contact.geom, mode="clip").any())

@@ -143,6 +143,7 @@ def two_floors(apart_m):
         ("a.obj", staircase_obj(), "1,0", "two or more points"),
         ("a.obj", staircase_obj(), "1,0 2;0", "point 2 of the route must be x,y"),
         ("a.obj", staircase_obj(), "1,0 2,nan", "point 2 of the route must be x,y"),
+        ("a.obj", staircase_obj(), "1,0 1.2,0", "0.5 m or more"),
         ("a.obj", staircase_obj(), "1,0 1,0,3", "same x and y"),
         ("a.obj", staircase_obj(), "1,0 2,0 0.5,0", "doubles back at point 2"),
         ("a.obj", staircase_obj(), "1,0 2,5", "point 2 of the route is off the surface. The mesh spans x 0.00 to 3.36"),

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from rpl_sim2sim.assets import STUDENT
-from rpl_sim2sim.course import Course, Flat, Step, Wall, load_course
+from rpl_sim2sim.course import Course, Flat, Stairs, Step, Wall, load_course
 from rpl_sim2sim.errors import InputError
 from rpl_sim2sim.policy.network import Network
 from rpl_sim2sim.robot.motors import MOTOR_JOINTS, MotorCommand
@@ -104,3 +104,11 @@ def test_a_carried_box_meets_a_wall_before_the_robot_does(is_carrying):
     place_bumper(world.model, world.data, is_carrying)
     world.step(MotorCommand.damping())
     assert (world.touches_barrier, world.has_fallen) == (is_carrying, False)
+
+
+@pytest.mark.parametrize(("rise_m", "x_m", "has_fallen"), [(0.5, 1.05, False), (0.5, 1.35, True), (0.25, 1.05, True)])
+def test_a_pelvis_just_over_a_high_step_is_held_against_the_ground_below(rise_m, x_m, has_fallen):
+    world = World(Course(1.0, (Flat(1.0), Stairs(1, rise_m, 1.0))))
+    world.hang(0.5, 0.0, 0.0, JOINTS)
+    world.data.qpos[:3] = (x_m, 0, rise_m + 0.3)
+    assert world.has_fallen == has_fallen
