@@ -14,7 +14,7 @@ pytestmark = pytest.mark.skipif(not (ROOT / ".git").exists(), reason="needs a gi
 
 def installed_files(packages):
     paths = (path for path in packages.glob("rpl_*/**/*") if path.is_file() and "__pycache__" not in path.parts)
-    return {path: path.read_bytes() for path in paths}
+    return {path.relative_to(packages): path.read_bytes() for path in paths}
 
 
 def test_an_install_demos_without_torch_and_trains_with_the_extra(tmp_path, monkeypatch):
@@ -26,15 +26,16 @@ def test_an_install_demos_without_torch_and_trains_with_the_extra(tmp_path, monk
         assert result.returncode == status, result.stdout + result.stderr
         return result.stdout + result.stderr
 
-    call("git", "clone", "--recurse-submodules", ROOT, "clone")
+    call("git", "clone", ROOT, "clone")
     call(sys.executable, "-m", "venv", "--without-pip", "venv")
     tools = tmp_path / "venv" / "bin"
     (packages,) = tmp_path.glob("venv/lib/*/site-packages")
     pip = (sys.executable, "-m", "pip", "--python", tools / "python")
 
-    call(sys.executable, "-m", "pip", "wheel", "--no-deps", "./clone")
-    call(*pip, "install", "--no-compile", next(tmp_path.glob("rpl-*.whl")), "pytest")
-    from_wheel = installed_files(packages)
+    call(sys.executable, "-m", "pip", "wheel", "--no-deps", f"git+file://localhost{tmp_path / 'clone'}")
+    (wheel,) = tmp_path.glob("rpl-*.whl")
+    call(*pip, "install", "--no-compile", wheel, "pytest")
+    assert installed_files(packages) == installed_files(tmp_path / "clone")
     assert "No module named 'torch'" in call(tools / "python", "-c", "import torch", status=1)
     (tmp_path / "flat.toml").write_text(flat_course(1, 1))
     assert "Completed 1 of 1" in call(tools / "rpl-sim2sim", "demo", "--headless", "--course", "flat.toml")
@@ -44,11 +45,9 @@ def test_an_install_demos_without_torch_and_trains_with_the_extra(tmp_path, monk
     assert " passed" in call(*pytest_alone, "clone/tests/sim2sim", "-k", "released")
 
     # Pip finds the extra's gigabytes among this interpreter's packages, and so does not fetch them again.
-    call(*pip, "uninstall", "--yes", "rpl", "numpy", "contourpy", "matplotlib", "onnxruntime", "protobuf")
+    call(*pip, "uninstall", "--yes", "numpy", "contourpy", "matplotlib", "onnxruntime", "protobuf")
     (packages / "borrowed.pth").write_text("\n".join(site.getsitepackages()))
-    call(*pip, "install", "--no-compile", f"rpl[train] @ git+file://localhost{tmp_path / 'clone'}")
-    # So what was shown of either install holds for the other.
-    assert installed_files(packages) == from_wheel
+    call(*pip, "install", "--no-compile", f"{wheel}[train]")
     output = call(
         tools / "rpl-train", "student", "--config", "clone/tests/training/released/tiny.yaml", "--iterations", 1
     )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import importlib.util
 import shlex
 import sys
@@ -11,6 +12,8 @@ from typing import Sequence
 from rpl_sim2sim.errors import InputError, exit_status, require_python_3_11
 
 PROGRAM = "rpl-train"
+ALLOCATIONS_PER_COLLECTION = 50_000
+"""At Python's 700, looking for cycles takes a sixth of the time that torch and Holosoma need to load."""
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -21,6 +24,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _run(arguments: list[str]) -> None:
     require_python_3_11(PROGRAM)
+    gc.set_threshold(ALLOCATIONS_PER_COLLECTION)
     if importlib.util.find_spec("holosoma") is None:
         raise InputError("training needs the [train] extra; from RPL's checkout, run: pip install '.[train]'")
     from rpl_training.cli import commands, parsing

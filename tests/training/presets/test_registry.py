@@ -67,7 +67,7 @@ def test_presets_do_not_import_torch():
 def logs(tmp_path_factory):
     """Holosoma's launcher trains an expert and then a student, in one new process, and logs both to W&B offline."""
     folder = tmp_path_factory.mktemp("logs")
-    code = "import sys; from holosoma import train_agent"
+    code = "import gc, sys; gc.set_threshold(50_000); from holosoma import train_agent"
     for name in ("fast-stones", "parity-student"):
         arguments = [
             f"exp:rpl-{name}",
