@@ -57,7 +57,12 @@ class Observations(ObservationManager):
 
     def mirror(self, group: str) -> mirror.Mirror:
         """The left-right mirror of a whole flat group."""
-        frame = [term.mirror_rule(self.env) for term in self._term_funcs[group].values()]
+        frame = []
+        for name, term in self._term_funcs[group].items():
+            size = self.term_sizes[group][name]
+            if not hasattr(term, "mirror_rule") or len(term.mirror_rule(self.env).source) != size:
+                raise InputError(f"the observation {name} needs @mirrored, with a rule for its {size} values")
+            frame.append(term.mirror_rule(self.env))
         return mirror.concatenate(frame * self.cfg.groups[group].history_length).to(self.device)
 
 

@@ -6,6 +6,7 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import Any, Mapping, Sequence
 
+from rpl_sim2sim.policy.limits import check_description
 from rpl_training.algorithms import checkpoints
 from rpl_training.algorithms.trainer import Counters, build_trainer
 from rpl_training.config.run import BASE, STUDENT
@@ -59,6 +60,7 @@ def _train_student(run: Run, planned: Sequence[str]) -> None:
     for kind, path in paths.items():
         ranks.say(f"Teacher for {kind}: {path}")
     trainer = build_trainer(run.experiment(STUDENT), run.device, run.folder / STUDENT)
+    check_description(trainer.description)
     trainer.load_teacher([paths.get(kind, "") for kind in run.config.for_stage(STUDENT).terrain.obstacle_kinds])
     saved = run.saved(STUDENT)
     if saved and stages.student_is_outdated(run, saved, paths):

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Mapping, Sequence
 
 from rpl_sim2sim.errors import InputError
+from rpl_sim2sim.policy.limits import check_description
 from rpl_sim2sim.policy.observation import TERMS
 from rpl_training.algorithms import checkpoints, fine_tuning, teachers
 from rpl_training.algorithms.trainer import build_trainer
@@ -103,6 +104,8 @@ def _rehearse(run: Run, stage: str, ready_teachers: Sequence[Path]) -> None:
     experiment = with_terrain(with_training(experiment, num_envs=robots), tiles_per_cell=1)
     with tempfile.TemporaryDirectory() as folder:
         trainer = build_trainer(experiment, run.device, Path(folder))
+    if stage == STUDENT:
+        check_description(trainer.description)
     for path in ready_teachers:
         teachers.read(path, trainer.env)
     if not run.checkpoint(stage).exists() and (init_file := first_weights.find(run, stage)):

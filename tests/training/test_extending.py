@@ -50,11 +50,20 @@ def test_the_example_goes_through_training_evaluation_export_and_scoring(plugin_
     assert sim2sim_main([*score, *own]) == 0 and "Completed 0 of 1" in capsys.readouterr().out
 
 
-def test_an_observation_that_the_robot_lacks_is_refused_before_training(tmp_path):
-    term = "{function: 'rpl_training.terms.observations:linear_velocity'}"
-    (tmp_path / "own.yaml").write_text(f"observations.groups.proprioception.terms.speed: {term}")
-    result = rpl_train("all", "--config", tmp_path / "own.yaml", "--run", tmp_path / "run")
-    assert result.returncode == 2 and "would observe speed, which the robot lacks" in result.stderr
+@pytest.mark.parametrize(
+    ("right", "wrong", "cause"),
+    [
+        ('register_observation("tilt"', 'register_observation("lean"', "would observe tilt, which the robot lacks"),
+        ("[np.linalg.norm(sources.state.gravity_b[:2])]", "sources.state.gravity_b", "size of tilt"),
+        ("@mirrored(signs(1))\ndef friction", "def friction", "friction needs @mirrored"),
+        ("hurdles:ReflectiveStudent", "hurdles:Hurdle", "no subclass of Student named 'Hurdle'"),
+    ],
+    ids=["no twin", "twin of another size", "no mirror", "no network"],
+)
+def test_a_mistake_in_the_file_is_named_before_anything_trains(right, wrong, cause, plugin_folder):
+    (plugin_folder / "hurdles.py").write_text((EXAMPLES / "hurdles.py").read_text().replace(right, wrong))
+    result = rpl_train("all", "--preset", "hurdles.py:HURDLES", "--config", TINY, "--iterations", 1)
+    assert result.returncode == 2 and cause in result.stderr and not list(plugin_folder.rglob("*.pt"))
 
 
 def test_settings_become_an_experiment_for_holosomas_launcher(plugin_folder):
