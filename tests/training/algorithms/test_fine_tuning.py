@@ -125,9 +125,9 @@ def test_without_critics_the_actors_wait_also_across_a_resume(tmp_path):
     assert changed_networks() == {"critic", "actor", "raw_log_std"}
 
 
-def test_a_student_drives_itself_from_the_start_at_a_lower_rate(tmp_path, teacher_file):
+def test_a_student_drives_itself_from_the_start_at_a_lower_rate(tmp_path):
     trainer = tiny("student", tmp_path, preset="fast-transformer")
-    trainer.load_teacher([teacher_file])
+    trainer.load_teacher([RELEASED / "base" / "teacher.pt"])
     fine_tuning.start_from(trainer, RELEASED / "student" / "checkpoint.pt")
     trainer.iterate()
     config = trainer.config
