@@ -58,6 +58,8 @@ class _Frame(NamedTuple):
     time_s: float
     depth_m: np.ndarray
     ages_s: np.ndarray
+    state: RobotState
+    """As it was when the frame came. A limp robot may still be sagging."""
 
 
 def missing_protections(transport: str, policy: Policy) -> list[str]:
@@ -113,7 +115,7 @@ class Preflight:
         if reading.hears_rival:
             self._rival_heard_s = time_s
         if depth_m is not None:
-            self._frames.append(_Frame(time_s, depth_m, ages_s))
+            self._frames.append(_Frame(time_s, depth_m, ages_s, self._state))
         while self._frames and self._frames[0].time_s <= time_s - LISTENING_S:
             self._frames.popleft()
         return is_new
@@ -168,10 +170,10 @@ class Preflight:
             # A camera has zeros in a frame for which it had no new image.
             images_m = [frame.depth_m[index] for frame in self._frames]
             faults = [image_fault(image_m, description.depth.for_camera(camera).near_m) for image_m in images_m]
-            usable_m = [image_m for image_m, fault in zip(images_m, faults) if not fault]
-            if usable_m:
-                findings += self._findings_of(index, usable_m)
-                newest_m.append(usable_m[-1])
+            usable = [frame for frame, fault in zip(self._frames, faults) if not fault]
+            if usable:
+                findings += self._findings_of(index, usable)
+                newest_m.append(usable[-1].depth_m[index])
             else:
                 findings.append(Finding(Verdict.FAIL, f"camera {camera.name}: {faults[-1]}"))
         if len(newest_m) == len(description.cameras) > 1 and self._state.is_valid:
@@ -180,8 +182,9 @@ class Preflight:
             findings.append(_finding(not swapped, f"camera order: {order}"))
         return findings
 
-    def _findings_of(self, index: int, images_m: list[np.ndarray]) -> list[Finding]:
-        """One camera's rate, mount and age, given its usable images."""
+    def _findings_of(self, index: int, usable: list[_Frame]) -> list[Finding]:
+        """One camera's rate, mount and age, given the frames in which it has a usable image."""
+        images_m = [frame.depth_m[index] for frame in usable]
         description = self._policy.description
         camera = description.cameras[index]
         rate_hz = len(images_m) / LISTENING_S
@@ -191,8 +194,8 @@ class Preflight:
         is_frozen = len(images_m) > 1 and images_m[0].tobytes() == images_m[-1].tobytes()
         is_live = rate_hz >= LEAST_DEPTH_SHARE * needed_hz and not is_frozen
         findings = [_finding(is_live, text + "; its image is frozen" * is_frozen, self._realism_verdict)]
-        if self._state.is_valid:
-            findings.append(_finding(*mount_report(description, camera, images_m[-1], self._state)))
+        if (state := usable[-1].state).is_valid:
+            findings.append(_finding(*mount_report(description, camera, images_m[-1], state)))
         ages_s = [frame.ages_s[index] for frame in self._frames if np.isfinite(frame.ages_s[index])]
         age_s = float(np.median(ages_s)) if ages_s else math.nan
         return [*findings, _finding(*age_report(description, self._policy.depth_delay_s, camera.name, age_s))]
