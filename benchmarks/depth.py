@@ -60,7 +60,7 @@ def scene_model(meshes: str) -> mujoco.MjModel:
 
 def random_poses(count: int, rng: np.random.Generator) -> np.ndarray:
     qpos = np.zeros((count, 36), np.float32)
-    qpos[:, 0], qpos[:, 1] = rng.uniform(0, COURSE.boundaries_x_m[-1], count), rng.uniform(-0.3, 0.3, count)
+    qpos[:, 0], qpos[:, 1] = rng.uniform(0, COURSE.boundaries_m[-1], count), rng.uniform(-0.3, 0.3, count)
     qpos[:, 2] = COURSE.height_m(qpos[:, 0]) + 0.8
     half_yaw_rad = rng.uniform(0, np.pi, count)
     qpos[:, 3], qpos[:, 6] = np.cos(half_yaw_rad), np.sin(half_yaw_rad)

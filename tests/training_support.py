@@ -22,10 +22,12 @@ from rpl_training.algorithms import teachers
 from rpl_training.algorithms.trainer import build_trainer
 from rpl_training.config.learners import RecurrentShape
 from rpl_training.env import build_task
-from rpl_training.presets import FAST_TRANSFORMER, experiments
+from rpl_training.presets import FAST_TRANSFORMER, OMNI_TRANSFORMER, experiments
+from rpl_training.presets.buildings import WITH_MEMORY
 from rpl_training.presets.changes import with_learner, with_params, with_terrain, with_training
 from rpl_training.presets.derive import experiment_for
-from rpl_training.terrain.tiles import START_LENGTH_M
+from rpl_training.presets.rigs import with_rig
+from rpl_training.terrain.tile import START_LENGTH_M
 from rpl_training.workflows.evaluation.episodes import first_episodes
 
 FULL_SIZE = {"tiles_per_cell": 16, "clips": 256}
@@ -41,6 +43,10 @@ TINY = Path(__file__).with_name("training") / "released" / "tiny.yaml"
 """A config file of few robots, tiles and neurons."""
 NO_REWARDS = RewardManagerCfg({})
 TRANSFORMER = experiment_for(FAST_TRANSFORMER, "student")
+LANES = experiment_for(FAST_TRANSFORMER, "base")
+"""An expert's task without walls, strays or real motors, in which an effect is easy to isolate."""
+LANES_AT_ANY_HEADING = experiment_for(OMNI_TRANSFORMER, "base")
+RECURRENT_ON_LANES = experiment_for(with_rig(FAST_TRANSFORMER.changed(WITH_MEMORY), "fast"), "student")
 
 
 def _in_this_process(main, arguments):
@@ -76,13 +82,16 @@ def holosoma_train(*arguments):
     return _in_this_process(main, arguments)
 
 
-def small(preset=experiments.fast_base, num_envs=10, levels=2, noise=True, tiles_per_cell=4, clips=16, **changes):
+def small(preset=LANES, num_envs=10, levels=2, noise=True, tiles_per_cell=4, clips=16, **changes):
     """A preset that is quick to build. With two levels, level 1 is the hardest terrain."""
     config = with_training(replace(preset, **changes), num_envs=num_envs)
     config = with_terrain(config, num_rows=levels, tiles_per_cell=tiles_per_cell)
     config = with_params(config, "command", "arm_reference", clips=clips)
     if hasattr(config.algo.config, "recurrent"):
-        config = with_learner(config, recurrent=RecurrentShape((4, 4, 4), 16, 16, 16, (32,), (32,)))
+        config = with_learner(config, recurrent=RecurrentShape((4, 4, 4), 16, 16, 16, (32,), (32,), (16,)))
+    else:
+        # On a CPU, Muon takes longer than all the rest of an expert's iteration.
+        config = with_learner(config, orthogonal_updates=False)
     groups = {name: replace(g, enable_noise=g.enable_noise and noise) for name, g in config.observation.groups.items()}
     return replace(config, observation=replace(config.observation, groups=groups))
 
@@ -141,7 +150,7 @@ def step(env, steps=1, actions=None):
     return result
 
 
-def crossings_by_shipped_teachers(env, name="."):
+def crossings_by_shipped_teachers(env, name="lanes.pt"):
     """How many robots succeed in a first episode on level 1."""
     env.terrain.level.fill_(1)
     env.reset_all()

@@ -214,12 +214,3 @@ class Course:
             raise InputError(
                 f"section {index + 1}: it needs solid ground, no lower, for {depth_m:.2f} m beyond its top"
             )
-
-    @property
-    def boundaries_x_m(self) -> list[float]:
-        """`boundaries_m`, for callers that take a course for a straight lane."""
-        return self.boundaries_m
-
-    def has_stones(self, x_m: np.ndarray, margin_m: float = 0.0) -> np.ndarray:
-        """`is_on` footholds, for callers that take a course for a straight lane."""
-        return self.is_on(x_m, FOOTHOLDS, margin_m)

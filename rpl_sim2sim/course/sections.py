@@ -8,7 +8,7 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, ClassVar, NamedTuple, Protocol, Tuple
+from typing import ClassVar, NamedTuple, Protocol, Tuple
 
 import numpy as np
 
@@ -314,10 +314,3 @@ class Beam(Level):
     def boxes(self, site: Site) -> list[Box]:
         """The section's boxes when it is built at `site`."""
         return [site._replace(width_m=self.breadth).slab(0.0, self.length)]
-
-
-def __getattr__(name: str) -> Any:
-    """`Course` for the modules that still import it from here."""
-    if name != "Course":
-        raise AttributeError(name)
-    return __import__("rpl_sim2sim.course.course", fromlist=[name]).Course

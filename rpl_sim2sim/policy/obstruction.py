@@ -21,8 +21,9 @@ CAUSES = ("wall", "step", "drop", "gap")
 OUTPUT_SHAPE = (DIRECTIONS, DISTANCES + len(CAUSES))
 """For each direction: a logit that the way is blocked within each distance, and then a logit for each cause."""
 
-SURE_LOGIT = 1.0
-"""From minus this to plus this, a distance goes from counting as free to counting as blocked."""
+FREE_LOGIT = -2.2
+BLOCKED_LOGIT = -0.4
+"""A distance is free up to a chance of 10%, and blocked from 40%: a miss costs more than a needless stop."""
 BRAKING_GAIN_PER_S = 2.0
 
 
@@ -30,10 +31,10 @@ BRAKING_GAIN_PER_S = 2.0
 class Envelope:
     """The hardest ground that a policy walks onto. Each field is forwards, sideways and backwards."""
 
-    step_m: Tuple[float, float, float] = (0.53, 0.3, 0.38)
+    step_m: Tuple[float, float, float] = (0.53, 0.3, 0.3)
     """One step, up or down."""
-    flight_m: Tuple[float, float, float] = (0.76, 0.76, 0.76)
-    """The climb or descent within 0.45 m of the way, which is two or three stairs."""
+    flight_m: Tuple[float, float, float] = (0.76, 0.66, 0.66)
+    """The climb or descent within 0.44 m of the way, which is two stairs."""
     gap_m: Tuple[float, float, float] = (0.9, 0.75, 0.75)
 
 
@@ -49,7 +50,7 @@ def towards(obstructions: Any, heading_rad: Any, indices: Any) -> Any:
 
 def free_distance_m(logits: Any) -> Any:
     """How far the pelvis is from what blocks the way, or LOOK_M. `logits` are those of one direction."""
-    free_shares = (0.5 - logits[..., :DISTANCES] / (2 * SURE_LOGIT)).clip(0, 1)
+    free_shares = ((BLOCKED_LOGIT - logits[..., :DISTANCES]) / (BLOCKED_LOGIT - FREE_LOGIT)).clip(0, 1)
     return NEAREST_M + (free_shares.sum(-1) - 0.5) * SPACING_M
 
 

@@ -16,15 +16,15 @@ from rpl_sim2sim.robot.kinematics import palms_m
 from rpl_sim2sim.robot.rotations import heading_yx
 from rpl_sim2sim.robot.state import RobotState
 
-STOP_M = {"wall": 0.4, "step": 0.3, "drop": 0.55, "gap": 0.55}
+STOP_M = {"wall": 0.4, "step": 0.2, "drop": 0.45, "gap": 0.42}
 """From the pelvis to what it stops for. A step may be a table, which the hands have to reach."""
 CLEARANCE_M = {"wall": 0.15, "step": 0.08}
 """The hands, and a box between them, stay this far off, unless they are above TOP_M."""
 TOP_M = {"wall": math.inf, "step": 0.85}
 """Above the floor. A table is lower, by enough for a load's sway."""
-ARRIVED_M = 0.05
-"""With less room than this left before the stop, nothing is left of the command."""
-SETTING_OFF_M = 0.2
+ARRIVED_M = 0.13
+"""With less room than this left before the stop, the command is dropped. A slower one only makes a robot tread."""
+SETTING_OFF_M = 0.25
 """A robot at rest sets off only with this much room."""
 BRAKING_S = 0.3
 """The robot steps on the spot for this long, and then stands."""
@@ -43,6 +43,8 @@ HAND_M = 0.07
 BOX_M = 0.15
 """A box may reach this far ahead of the palms and below them, if both are HOLDING_M ahead of the pelvis."""
 HOLDING_M = 0.22
+CARRYING_M_S = 0.7
+"""The top speed forwards with the hands held so. A box hides the far ground, and leaves less room to stop in."""
 WAY_HALF_WIDTH_M = 0.21
 """The policy judges a way this wide. What sticks out further meets a slanting wall sooner."""
 SIDES = ("ahead", "to the left", "behind", "to the right")
@@ -159,9 +161,13 @@ class Refusal:
         else:
             self._braking_s = 0.0
         limit_m_s = 0.0 if self._stop is not None or self._braking_s else way.speed_m_s
+        reason = _reason(way.cause, heading_rad) if way.cause else ""
+        if self._frames and min(asked_m_s.real, limit_m_s) > CARRYING_M_S and _is_holding(palms_m(state)):
+            limit_m_s = CARRYING_M_S
+            reason = "the hands may hold a box, which needs more room to stop"
         is_slowed = abs(asked_m_s) > limit_m_s
         if self._stop is None:
-            self._notice.step(f"slowed: {_reason(way.cause, heading_rad)}" if is_slowed else "")
+            self._notice.step(f"slowed: {reason}" if is_slowed else "")
         return asked_m_s * (limit_m_s / abs(asked_m_s)) if is_slowed else asked_m_s
 
     def _stop_or_go(self, way: _Way, heading_rad: float, bearing_rad: float) -> None:
@@ -202,14 +208,19 @@ def _is_free(free_m: np.ndarray) -> np.ndarray:
     return obstruction.allowed_speed_m_s(free_m, free_m) > 0
 
 
+def _is_holding(both_palms_m: np.ndarray) -> bool:
+    return bool(both_palms_m[:, 0].min() > HOLDING_M)
+
+
 def _reach_m(state: RobotState, to_way: complex, below_m: float) -> float:
     """How far along a way the hands and a box between them reach, where they are `below_m` over the pelvis or lower.
 
     `to_way` turns a place, as forward + leftward * 1j, into that way's frame.
     """
-    palms = [(complex(x_m, y_m), z_m) for x_m, y_m, z_m in palms_m(state).tolist()]
+    both_m = palms_m(state)
+    palms = [(complex(x_m, y_m), z_m) for x_m, y_m, z_m in both_m.tolist()]
     parts = [(place * to_way + HAND_M, z_m - HAND_M) for place, z_m in palms]
-    if min(place.real for place, _ in palms) > HOLDING_M:
+    if _is_holding(both_m):
         parts += [((place + BOX_M) * to_way, z_m - BOX_M) for place, z_m in palms]
     reaches_m = (place.real + max(abs(place.imag) - WAY_HALF_WIDTH_M, 0.0) for place, z_m in parts if z_m < below_m)
     return max(reaches_m, default=0.0)

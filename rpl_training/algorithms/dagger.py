@@ -23,6 +23,7 @@ from rpl_training.networks.layers import Mlp, working_dtype
 from rpl_training.networks.student import Frames
 from rpl_training.ops import files
 from rpl_training.ops.joints import PARTS
+from rpl_training.terms.refusal import LESSON_WAYS
 
 GOLDEN_RATIO = 0.618034
 HINT_HIDDEN_SIZES = (256,)
@@ -56,9 +57,7 @@ class TwoActorDagger(Trainer):
             hint_head = Mlp(self.student.percept_size, HINT_HIDDEN_SIZES, self._hints_now().shape[1])
             self.student.add_module(checkpoints.HINT_HEAD, hint_head)
         self.student.to(device)
-        self.optimisers = {
-            "student": GuardedAdam(self.student, config.learning_rate, config, config.orthogonal_updates)
-        }
+        self.optimisers = {"student": GuardedAdam(self.student, config.learning_rate, config)}
         # The teachers can take any level, and the student has to see them all.
         env.terrain.level.random_(env.terrain.num_levels)
 
@@ -92,8 +91,16 @@ class TwoActorDagger(Trainer):
         self._teacher_drives = zeros(robots, dtype=torch.bool)
         self._evenly_spread = torch.arange(robots, device=device) * GOLDEN_RATIO % 1
         """From 0 to 1 within any run of robots, and so within each kind of terrain."""
-        weights = [1.0] * len(PARTS) + [config.hint_weight] * bool(config.hint_weight)
-        self._loss_weights = torch.tensor(weights, device=device)
+        self._refusal = env.refusal if self.description.envelope else None
+        self._lessons = zeros(frames, robots, LESSON_WAYS, 3)
+        weights = dict.fromkeys(PARTS, 1.0)
+        if config.hint_weight:
+            weights["hint"] = config.hint_weight
+        if self._refusal:
+            weights["refusal"] = config.refusal_weight
+            self._draw_lesson = env.graphs.replayed(self._refusal.draw_lesson)
+        self._error_names = list(weights)
+        self._loss_weights = torch.tensor(list(weights.values()), device=device)
         self._errors = torch.zeros_like(self._loss_weights)
 
         self._perceive = env.graphs.replayed(env.graphs.fused(self._perceive_frame))
@@ -138,6 +145,9 @@ class TwoActorDagger(Trainer):
             self._starts[frame] = cameras.starts
             self._hints[frame] = self._hints_now()
             self._perceive()
+            if self._refusal:
+                self._draw_lesson()
+                self._lessons[frame] = self._refusal.lesson
             for step in range(cameras.period_steps):
                 self._frame_step.fill_(step)
                 self._act()
@@ -156,6 +166,9 @@ class TwoActorDagger(Trainer):
         cameras = self.cameras
         now = (cameras(), cameras.age_s, self.observations["proprioception"], cameras.starts)
         self._percept.copy_(self.student.perceive(Frames(*[values[None] for values in now]), self._percept)[0])
+        if self._refusal:
+            self._refusal.judgement.copy_(self.student.judge(self._percept))
+            self._refusal.goes_by_judgement.copy_(~self._teacher_drives)
 
     def _student_actions(self) -> torch.Tensor:
         velocity_m_s = self.env.command.velocity[:, :2]
@@ -169,7 +182,7 @@ class TwoActorDagger(Trainer):
         torch.where(by_teacher[:, None], self._label, self._student_act(), out=self._action)
 
     def _minibatch_loss(self) -> torch.Tensor:
-        """The mean squared error of each actor, and then of the hints if they are used."""
+        """The mean squared error of each actor, and then the errors of the hints and the refusal if they are used."""
         stored = (self._depth, self._ages_s, self._starts, self._hints)
         per_step = (self._histories, self._commands, self._labels, self._usable)
         picked = self._run_offsets + self._picked
@@ -186,6 +199,9 @@ class TwoActorDagger(Trainer):
         if self.config.hint_weight:
             foretold = getattr(self.student, checkpoints.HINT_HEAD)(percepts.flatten(0, 1))
             errors.append((foretold - hints.flatten(0, 1)).square().mean())
+        if self._refusal:
+            lessons = self._lessons.flatten(0, 1)[picked].flatten(0, 1)
+            errors.append(self._refusal.error(self.student.judge(percepts.flatten(0, 1)), lessons))
         return torch.stack(errors)
 
     def _learn_minibatch(self) -> None:
@@ -194,7 +210,7 @@ class TwoActorDagger(Trainer):
         self.optimisers["student"].step((errors * self._loss_weights).sum())
 
     def metrics(self) -> dict[str, torch.Tensor]:
-        return {f"student/{name}_error": error for name, error in zip((*PARTS, "hint"), self._errors)}
+        return {f"student/{name}_error": error for name, error in zip(self._error_names, self._errors)}
 
     def checkpoint_extras(self) -> dict[str, Any]:
         return {"description": self.description.to_json(), "student_shape": asdict(self.shape)}

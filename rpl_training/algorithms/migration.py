@@ -14,7 +14,7 @@ from rpl_training.config import tree
 from rpl_training.config.commands import LocomotionConfig
 from rpl_training.config.learners import DaggerConfig, PPOConfig, StudentShape
 from rpl_training.config.rig import CameraMount, SensorFaults
-from rpl_training.config.terrain import KINDS
+from rpl_training.config.terrain import KINDS, TileRanges
 from rpl_training.networks.gate import VelocityGate
 from rpl_training.ops import files
 
@@ -55,6 +55,9 @@ def with_default_settings(content: dict[str, Any]) -> dict[str, Any]:
     record = content["experiment_config"]
     locomotion = record["command"]["setup_terms"]["locomotion"]
     locomotion["params"] = {**tree.plain(LocomotionConfig()), **locomotion["params"]}
+    terrain = record["terrain"]["terrain_term"]
+    terrain["ranges"] = {**tree.plain(TileRanges()), **terrain["ranges"]}
+    terrain.setdefault("courses", {})
     if content["kind"] == files.STUDENT_CHECKPOINT:
         record["algo"]["config"] = {**tree.plain(DaggerConfig()), **record["algo"]["config"]}
         rig = record["observation"]["groups"]["sensors"]["terms"]["depth"]["params"]

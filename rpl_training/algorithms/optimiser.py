@@ -13,8 +13,8 @@ from rpl_training.ops import ranks
 class GuardedAdam:
     """Averages the gradient over ranks, clips it, and skips a step if it is not finite. Its state stays in place."""
 
-    def __init__(self, module: nn.Module, learning_rate: float, config: LearnerConfig, with_muon: bool = False) -> None:
-        """`with_muon` leaves to Adam only the vectors and the output layers."""
+    def __init__(self, module: nn.Module, learning_rate: float, config: LearnerConfig) -> None:
+        """With `orthogonal_updates`, Muon leaves to Adam only the vectors and the output layers."""
         ranks.copy_from_first(parameter.detach() for parameter in module.parameters())
         self._parameters = dict(module.named_parameters())
         self._max_grad_norm = config.max_grad_norm
@@ -24,7 +24,7 @@ class GuardedAdam:
         hidden = {
             name: parameter
             for name, parameter in self._parameters.items()
-            if with_muon and parameter.dim() > 1 and ".output." not in name
+            if config.orthogonal_updates and name.endswith("weight") and parameter.dim() > 1 and ".output." not in name
         }
         self._muon = Muon(hidden, config.weight_decay) if hidden else None
         self._for_adam = {name: parameter for name, parameter in self._parameters.items() if name not in hidden}

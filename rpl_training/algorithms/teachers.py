@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import groupby
 from pathlib import Path
 from typing import Any, Mapping, Sequence
 
@@ -15,7 +16,7 @@ from rpl_training.algorithms.actor_critic import ActorCritic
 from rpl_training.algorithms.migration import with_scan_defaults
 from rpl_training.config.learners import DaggerConfig
 from rpl_training.config.run import BASE
-from rpl_training.config.terrain import OBSTACLE_KINDS
+from rpl_training.config.terrain import BUILDING_KINDS
 from rpl_training.env.task import LocoManipulation
 from rpl_training.networks.expert import ExpertNetwork, SmallMapConvolution
 from rpl_training.ops import files
@@ -43,10 +44,8 @@ def shipped(config: DaggerConfig) -> Path:
 
 
 def names_for(kind: str) -> tuple[str, ...]:
-    """The stages whose teacher serves a kind of terrain, best first. The base serves a user's own kinds."""
-    if kind not in OBSTACLE_KINDS:
-        return (kind, BASE)
-    return (kind, "stairs") if kind.startswith("stairs_") else (kind,)
+    """The stages whose teacher serves a kind of terrain, best first."""
+    return (kind, "stairs", BASE) if kind.startswith("stairs_") else (kind, BASE)
 
 
 def kinds_taught(kinds: Sequence[str]) -> list[str]:
@@ -63,11 +62,12 @@ def in_folder(folder: Path, kind: str) -> Path | None:
 def find(sources: Sequence[str | Path], kinds: Sequence[str], needed: Sequence[str]) -> dict[str, Path]:
     """A file for each of the `needed` kinds, from one source for all `kinds` or one for each.
 
-    A source is a folder, a file or a wandb:// file.
+    A source is a folder, a file or a wandb:// file. BUILDING_KINDS, which come last, may be left to the first source.
     """
-    if len(sources) not in (1, len(kinds)):
-        raise InputError(f"give one source of teachers, or one each for {', '.join(kinds)}; got {len(sources)}")
-    source_of = dict(zip(kinds, list(sources) * len(kinds)))
+    lane_kinds = [kind for kind in kinds if kind not in BUILDING_KINDS]
+    if len(sources) not in (1, len(lane_kinds), len(kinds)):
+        raise InputError(f"give one source of teachers, or one each for {', '.join(lane_kinds)}; got {len(sources)}")
+    source_of = {**dict.fromkeys(kinds, sources[0]), **dict(zip(kinds, sources))}
     paths = {}
     for kind in needed:
         source = str(source_of[kind])
@@ -169,8 +169,10 @@ class Teachers:
     def actions(self) -> torch.Tensor:
         """What each robot's teacher would do now, as [robot, joint]."""
         actions = []
-        for kind, robots in self._env.terrain.robots_of_kind.items():
-            teacher = self.of_kind[OPEN_GROUND_TEACHER if kind == "flat" else kind]
+        blocks = self._env.terrain.robots_of_kind.items()
+        for teacher, neighbours in groupby(blocks, key=lambda block: self.of_kind[kinds_taught([block[0]])[0]]):
+            slices = [robots for _, robots in neighbours]
+            robots = slice(slices[0].start, slices[-1].stop)
             actions.append(teacher({group: seen[robots] for group, seen in self._env.obs_buf_dict.items()}))
         return torch.cat(actions)
 

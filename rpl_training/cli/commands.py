@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import shlex
 from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
@@ -12,8 +13,7 @@ from rpl_sim2sim.errors import InputError
 from rpl_sim2sim.locks import lock_folder
 from rpl_sim2sim.user_code import import_file
 from rpl_training.cli import options
-from rpl_training.cli.parsing import Request
-from rpl_training.config import tree
+from rpl_training.cli.parsing import Request, parse
 from rpl_training.config.run import BUDGET_SECTIONS, STUDENT
 from rpl_training.presets import PRESETS
 
@@ -75,20 +75,21 @@ def _keeping_minutes(run: Run, request: Request, begun_with: Mapping[str, float]
     return replace(run, config=run.config.changed(kept))
 
 
-def _keeping_transformer(run: Run, request: Request) -> Run:
-    """A student that was begun as a Transformer goes on as one, unless the user has asked for an architecture."""
-    preset = request.options.preset or "fast"
-    saved = run.saved(STUDENT)
-    if saved is None or f"{preset}-transformer" not in PRESETS or request.chose("student.architecture"):
-        return run
-    if saved["experiment_config"]["algo"]["config"]["architecture"] != "transformer":
-        return run
-    recurrent, transformer = (PRESETS[name].for_stage(STUDENT) for name in (preset, f"{preset}-transformer"))
-    changes = tree.changes_between(recurrent, transformer)
-    if request.chose("student.minutes"):
-        changes.pop("student.steps", None)
-    kept = {f"by_stage.{STUDENT}.{path}": value for path, value in changes.items() if not request.chose(path)}
-    return replace(run, config=run.config.changed(kept))
+def _keeping_papers_task(request: Request) -> Request:
+    """A run that was begun on lanes or with a Transformer, as all of release 0.4 were, goes on with that preset."""
+    from rpl_training.algorithms import checkpoints
+    from rpl_training.ops.files import CHECKPOINT_NAME
+
+    earlier_preset = f"{request.options.preset or 'fast'}-transformer"
+    begun = sorted(request.options.run.glob(f"*/{CHECKPOINT_NAME}"), key=lambda path: path.parent.name == STUDENT)
+    if not begun or earlier_preset not in PRESETS or request.chose("commands.refusal.enabled", "student.architecture"):
+        return request
+    record = checkpoints.read(begun[-1])["experiment_config"]
+    lacks_refusal = request.config.commands.refusal.enabled and "refusal" not in record["command"]["setup_terms"]
+    if not lacks_refusal and record["algo"]["config"].get("architecture") != "transformer":
+        return request
+    program, *arguments = shlex.split(request.command)
+    return (parse(program, arguments, earlier_preset) or request)._replace(command=request.command)
 
 
 def _with_init(run: Run, request: Request) -> Run:
@@ -115,6 +116,7 @@ def train(request: Request) -> None:
     from rpl_training.ops import ranks
     from rpl_training.workflows import stages
 
+    request = _keeping_papers_task(request)
     planned = []
     if not isinstance(request.options, options.Student):
         planned += stages.stages_for(request.config, getattr(request.options, "experts", None))
@@ -135,8 +137,6 @@ def _train_run(run: Run, request: Request, planned: Sequence[str]) -> None:
     from rpl_training.workflows import pipeline, stages
 
     run = _with_init(run, request)
-    if STUDENT in planned:
-        run = _keeping_transformer(run, request)
     pipeline.train(_keeping_minutes(run, request, stages.minutes_begun_with(run, planned)), planned)
 
 

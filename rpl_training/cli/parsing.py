@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 from contextlib import suppress
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any, NamedTuple, Sequence
 
@@ -15,7 +15,7 @@ from rpl_training.cli import flags, sources, usage
 from rpl_training.cli.options import COMMANDS, Expert, Options, Student, WithCameras, WithPreset
 from rpl_training.config import RunConfig, check_run, tree
 from rpl_training.config.checks import require
-from rpl_training.config.run import STUDENT
+from rpl_training.config.run import BASE, STUDENT
 from rpl_training.presets import PRESETS
 from rpl_training.presets.rigs import with_rig
 
@@ -39,8 +39,8 @@ class Request(NamedTuple):
         return any(tree.is_within(path, given) for path in paths)
 
 
-def parse(program: str, arguments: Sequence[str]) -> Request | None:
-    """Returns None if help was asked for, and has been printed."""
+def parse(program: str, arguments: Sequence[str], preset: str | None = None) -> Request | None:
+    """Returns None if help was asked for, and has been printed. `preset` takes the place of the arguments' own."""
     if not arguments or arguments[0] not in COMMANDS:
         if not set(arguments[:1]) & set(HELP_FLAGS):
             raise InputError(f"the first word is a command: {', '.join(COMMANDS)}")
@@ -55,6 +55,7 @@ def parse(program: str, arguments: Sequence[str]) -> Request | None:
         return None
 
     options = _options(f"{program} {name}", command, own)
+    options = replace(options, preset=preset) if preset and isinstance(options, WithPreset) else options
     source = sources.load(options) if isinstance(options, WithPreset) else sources.Source()
     if isinstance(options, WithCameras) and options.rig_name_or_file is not None:
         source = source._replace(config=_rigged(source.config, options), given=source.given | {"rig.cameras"})
@@ -64,6 +65,9 @@ def parse(program: str, arguments: Sequence[str]) -> Request | None:
     for flag, path in paths.items():
         require(usage.uses(command, _without_stage(path)), f"{flag} has no effect on {program} {name}")
     changes = flags.values_of(config, {path: words_by_flag[flag] for flag, path in paths.items()})
+    names_a_fork = set(getattr(options, "experts", None) or ()) - {BASE}
+    if names_a_fork or {"forks.steps", "forks.minutes"} & {*shortcuts, *changes}:
+        shortcuts["forks.by_default"] = True
     config = _with_absolute_paths(source.config.changed({**shortcuts, **changes}))
 
     request = Request(options, config, source.given | {*shortcuts, *changes}, source)

@@ -14,6 +14,7 @@ from rpl_training.config.commands import HandForceConfig, LocomotionConfig
 from rpl_training.config.learners import DaggerConfig, PPOConfig
 from rpl_training.config.rig import RigConfig
 from rpl_training.config.run import BUDGET_SECTIONS, STUDENT, RunConfig
+from rpl_training.config.terrain import BUILDING_KINDS
 
 LONGEST_ACTION_DELAY_S = 1.0
 LONGEST_LATENCY_S = 1.0
@@ -143,7 +144,7 @@ def check_locomotion(locomotion: LocomotionConfig) -> None:
             "commands.locomotion.lengthwise_and_sideways_shares add up to more than 1",
         )
         require(
-            min(locomotion.roaming_forward_m_s[1], locomotion.roaming_leftward_m_s[1]) > 0,
+            min(*map(abs, locomotion.roaming_forward_m_s), locomotion.roaming_leftward_m_s[1]) > 0,
             "commands.locomotion.crosses_at_any_heading needs roaming speeds above 0, forward and leftward",
         )
 
@@ -178,7 +179,7 @@ def _check_task(config: RunConfig) -> None:
 
 
 def _check_terrain(config: RunConfig) -> None:
-    kinds = ("flat", *config.terrain.obstacle_kinds)
+    kinds = tuple(dict.fromkeys(["flat", *config.terrain.obstacle_kinds, *BUILDING_KINDS]))
     tables = {f"specialties.{name}": shares for name, shares in config.specialties.items()}
     for path, shares in {"terrain.shares": config.terrain.shares, **tables}.items():
         require(any(shares.values()), f"{path} gives no terrain a share")

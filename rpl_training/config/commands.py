@@ -9,6 +9,7 @@ from pydantic import Field
 from typing_extensions import Annotated
 
 from rpl_sim2sim.course.steering import HEADING_GAIN_PER_S
+from rpl_sim2sim.policy.obstruction import Envelope
 from rpl_training.config.values import (
     NonNegative,
     NonNegativeRange,
@@ -43,6 +44,12 @@ class LocomotionConfig(Settings):
     """A slower crossing becomes stepping in place."""
     crossing_pause_chance: Share = 0.35
     """That a new command on a lane is to stand, away from stones."""
+    pause_on_footholds_share: Share = 0.0
+    """On and near stones, gaps and beams, the chance of a pause is this share of the above."""
+    hurry_chance: Share = 0.0
+    """That a new command to cross forwards is faster, up to the top roaming speed."""
+    stray_chance: Share = 0.0
+    """That a new command on a route leaves it: the robot turns at random, also towards walls and drops."""
     standing_start_chance: Share = 0.3
     """That an episode on a lane begins standing."""
     pause_s: PositiveRange = (0.5, 3.0)
@@ -75,6 +82,19 @@ class LocomotionConfig(Settings):
     """How fast the commanded height moves to a new goal."""
     waist_rate_rad_s: Positive = 1.5
     """How fast the commanded waist angles move to a new goal."""
+
+
+@dataclass(frozen=True)
+class RefusalConfig(Settings):
+    """The commanded speed is cut before walls, and before drops, steps and gaps that are beyond the envelope."""
+
+    enabled: bool = False
+    """A recurrent student then learns to find such ground itself."""
+    envelope: Envelope = Envelope()
+    stop_m: PositiveRange = (0.35, 0.65)
+    """From the pelvis to what it stops for. Drawn for each episode."""
+    sight_m: PositiveRange = (0.8, 1.6)
+    """An expert is braked only from this near, as a student may be. Drawn for each episode."""
 
 
 @dataclass(frozen=True)
@@ -117,6 +137,8 @@ class HandForceConfig(Settings):
 class LoadConfig(Settings):
     """The shape of what a recurrent student carries, drawn for each episode. Its mass is the robot's payload."""
 
+    experts_hold_it: bool = False
+    """An expert's arms take the poses that hold a box, too."""
     box_chance: Share = 0.4
     """That the arms hold a box between the palms."""
     box_length_m: PositiveRange = (0.15, 0.45)
@@ -135,9 +157,10 @@ class LoadConfig(Settings):
 
 @dataclass(frozen=True)
 class CommandsConfig(Settings):
-    """Speeds, stances, arm motions, hand forces and loads."""
+    """Speeds, stances, refusal, arm motions, hand forces and loads."""
 
     locomotion: LocomotionConfig = LocomotionConfig()
+    refusal: RefusalConfig = RefusalConfig()
     arm_reference: ArmReferenceConfig = ArmReferenceConfig()
     hand_forces: HandForceConfig = HandForceConfig()
     load: LoadConfig = LoadConfig()

@@ -56,6 +56,8 @@ class ForksConfig(Budget):
     """Each fork ends after this many control steps, summed over all robots."""
     enabled: bool = True
     """Otherwise there is no base, and each teacher starts from random weights with the expert's budget."""
+    by_default: bool = True
+    """Otherwise a fork is trained only if a command names it, and the base teaches wherever there is none."""
 
 
 @dataclass(frozen=True)
@@ -67,6 +69,8 @@ class LearnerConfig(Budget):
     max_grad_norm: Positive = 1.0
     adam_betas: SharesBelowOne = (0.9, 0.995)
     weight_decay: NonNegative = 0.0
+    orthogonal_updates: bool = False
+    """Update the hidden weight matrices with Muon instead of Adam."""
 
 
 @dataclass(frozen=True)
@@ -192,6 +196,8 @@ class RecurrentShape(Settings):
     """Of the GRU."""
     lower_hidden_sizes: Sizes = HIDDEN_SIZES
     upper_hidden_sizes: Sizes = (256, 128)
+    judge_hidden_sizes: Sizes = (256,)
+    """Of the head that finds walls and drops, if the task has refusal."""
     network: Optional[str] = None
     """MODULE:CLASS of your own `Student`, in place of the shipped one. It is given these settings."""
 
@@ -206,7 +212,7 @@ class DaggerConfig(LearnerConfig):
     """The first is shaped by `recurrent`, and sees stereo faults and loads. The second is shaped by `network`."""
     network: StudentShape = StudentShape()
     recurrent: RecurrentShape = RecurrentShape()
-    shipped_teachers: str = "."
+    shipped_teachers: str = "lanes.pt"
     """Used where there are no others: a folder or file within `rpl_training/data/models`."""
     rollout_frames: Count = 5
     """Depth frames in one iteration; each lasts several control steps. A recurrent student learns through them all."""
@@ -226,8 +232,8 @@ class DaggerConfig(LearnerConfig):
     """For this share of the stage, teachers drive some of the robots: all at first, then fewer."""
     hint_weight: NonNegative = 0.0
     """Of the error with which the student's features foretell what only its teachers see, and the cameras' latency."""
-    orthogonal_updates: bool = False
-    """Update the hidden weight matrices with Muon instead of Adam."""
+    refusal_weight: NonNegative = 1.0
+    """Of the error with which the student says where the ground is beyond the envelope."""
 
     @property
     def has_memory(self) -> bool:

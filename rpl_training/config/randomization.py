@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Literal, Tuple
 
 from rpl_training.config.values import NonNegative, NonNegativeRange, Positive, PositiveRange, Range, Settings, Share
 
@@ -37,6 +38,20 @@ class TorsoCentreOfMass(Settings):
     """Along each axis."""
     forward_share: NonNegative = 1.0
     """Scales the shift along the forward axis."""
+
+
+@dataclass(frozen=True)
+class Motors(Settings):
+    """Unitree's torque-speed curves, friction and rotors. Drawn once for each robot."""
+
+    variants: Tuple[Literal[5, 6, 11, 12, 13, 14, 15, 16], ...] = ()
+    """Each robot is one of these, by `mode_machine`. With none, motors have flat limits and no friction."""
+    strength: PositiveRange = (0.88, 1.1)
+    """Scales each joint's peak torque."""
+    friction_scale: NonNegativeRange = (0.0, 1.5)
+    """Scales all of a robot's joints' friction."""
+    armature_scale: PositiveRange = (0.85, 1.25)
+    """Scales each joint's rotor inertia."""
 
 
 @dataclass(frozen=True)
@@ -80,13 +95,14 @@ class Pushes(Settings):
 
 @dataclass(frozen=True)
 class RandomizationConfig(Settings):
-    """Masses, payload, gains, friction, action delay, start pose and pushes."""
+    """Masses, payload, gains, motors, friction, action delay, start pose and pushes."""
 
     link_masses: Scaling = Scaling((0.9, 1.15))
     torso_mass: TorsoMass = TorsoMass()
     payload: Payload = Payload()
     torso_centre_of_mass: TorsoCentreOfMass = TorsoCentreOfMass()
     gains: Scaling = Scaling((0.88, 1.1))
+    motors: Motors = Motors()
     friction: Friction = Friction()
     action_delay: ActionDelay = ActionDelay()
     start_pose: StartPose = StartPose()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Dict
+from typing import Dict, Iterable, Mapping, Tuple
 
 from rpl_training.config.values import (
     Count,
@@ -20,6 +20,10 @@ from rpl_training.config.values import (
 OBSTACLE_KINDS = ("slopes", "stairs_up", "stairs_down", "stones")
 KINDS = ("flat", *OBSTACLE_KINDS)
 """Flat tiles are open ground, on which robots roam, turn and stand. The others are lanes, which they cross."""
+BUILDING_KINDS = ("high_steps", "gaps", "buildings", "hazards")
+"""Beyond the paper's. Among hazards robots roam, and have to stop for what they cannot take."""
+FORWARD_KINDS = ("high_steps", "gaps")
+"""These are crossed forwards only."""
 
 Shares = Dict[Name, NonNegative]
 """Each kind of terrain's share of the robots. Only their ratios count."""
@@ -58,6 +62,21 @@ class TileRanges(Settings):
     second_obstacle_share: Share = 0.5
     """Of the lanes, this share has a second, easier obstacle of any built-in kind."""
     second_obstacle_length_m: PositiveRange = (1.0, 1.6)
+    variety_share: Share = 0.0
+    """The chance of each of: nosings, open or uneven stairs; cross slopes; scattered stones; walls; a shallow floor."""
+    ledge_m: PositivePair = (0.15, 0.58)
+    """The height of a platform among the high steps, by level."""
+    high_riser_m: PositivePair = (0.15, 0.4)
+    """The height of a stair among the high steps, by level."""
+    gap_m: PositivePair = (0.35, 0.98)
+    """Of a single gap, by level."""
+    beam_breadth_m: PositivePair = (0.55, 0.24)
+    """By level."""
+
+
+def by_level(ends: Tuple[float, float], difficulty: float) -> float:
+    """The value of a range that is marked "by level", at a difficulty from 0 to 1."""
+    return ends[0] + (ends[1] - ends[0]) * difficulty
 
 
 _SHARES = {"flat": 0.15, "slopes": 0.15, "stairs_up": 0.2, "stairs_down": 0.2, "stones": 0.3}
@@ -78,8 +97,15 @@ class TerrainConfig(Settings):
     ranges: TileRanges = TileRanges()
     obstacles: Dict[Name, ImportString] = field(default_factory=dict)
     """Further kinds of terrain: for each name, the `module:function` that draws its section."""
+    courses: Dict[Name, str] = field(default_factory=dict)
+    """Further kinds of terrain: for each name, a course file or a shipped course. It is the same on every level."""
 
     @property
     def obstacle_kinds(self) -> tuple[str, ...]:
-        """The built-in kinds of lane, followed by the user's own."""
-        return tuple(dict.fromkeys([*OBSTACLE_KINDS, *self.obstacles]))
+        """All kinds but flat."""
+        return kinds_of(self.shares, [*self.obstacles, *self.courses])[1:]
+
+
+def kinds_of(shares: Mapping[str, float], own_kinds: Iterable[str]) -> tuple[str, ...]:
+    """A task's kinds of terrain: the paper's, the user's own, and those of BUILDING_KINDS that `shares` names."""
+    return tuple(dict.fromkeys([*KINDS, *own_kinds, *(kind for kind in BUILDING_KINDS if kind in shares)]))

@@ -9,7 +9,7 @@ from rpl_sim2sim.policy.description import ObservationTerm, PolicyDescription
 from rpl_training.env.task import LocoManipulation
 from rpl_training.ops.joints import ARMS, WAIST
 
-FREE_TO_DIFFER = ("command_ranges", "mount_turn_deg", "memory_size")
+FREE_TO_DIFFER = ("command_ranges", "mount_turn_deg", "memory_size", "envelope")
 """A student may be tested on more than it was trained for, and its memory is no part of the task."""
 
 
@@ -36,6 +36,7 @@ def describe(env: LocoManipulation) -> PolicyDescription:
         walking_height_m=env.command.settings.base_height_m,
         command_ranges={**env.command.ranges, **env.arm_reference.ranges},
         mount_turn_deg=manager.sensors["depth"].rig.faults.mount_turn_deg,
+        envelope=env.refusal.settings.envelope if env.refusal and manager.sensors["depth"].has_memory else None,
     )
 
 

@@ -19,6 +19,7 @@ from rpl_training.ops.tensors import assign_where
 from rpl_training.terms.robots import Robots
 from rpl_training.terms.task import Task
 from rpl_training.terms.terminations import arrived
+from rpl_training.terrain.routes import Routes
 
 HOSTED_SIMULATOR = "rpl_training.simulator.hosted.adapter.HostedSimulator"
 
@@ -59,6 +60,7 @@ class LocoManipulation(Task):
         self.joints = describe_joints(self.robot_config)
         self.default_joint_pos_rad = torch.tensor([joint.default_rad for joint in self.joints], device=self.device)
         self.terrain = self.terrain_manager.get_state("locomotion_terrain")
+        self.route = Routes(self)
         self.robots = Robots(self)
         self.statistics = EpisodeStatistics(self.terrain, self.buffer("episode_return", len(PARTS)))
         self.observation_manager = Observations(self.observation_manager.cfg, self, self.device)
@@ -66,6 +68,7 @@ class LocoManipulation(Task):
         self.randomization_manager = Randomization(self.randomization_manager.cfg, self, self.device)
         self.servos = self.action_manager.get_term("joint_targets")
         self.command = self.command_manager.get_state("locomotion")
+        self.refusal = self.command_manager.get_state("refusal")
         self.arm_reference = self.command_manager.get_state("arm_reference")
         self.hand_forces = self.command_manager.get_state("hand_forces")
 
@@ -117,13 +120,14 @@ class LocoManipulation(Task):
     def _judge(self) -> None:
         self.episode_length_buf.add_(1)
         self.robots.advance_phase_times()
+        self.route.follow(self.simulator.base_position_m)
         failed, timed_out = self.termination_manager.check()
         diverged = self.robots.diverged
         failed = failed | diverged
         self.reset_buf.copy_(failed | timed_out)
         self.time_out_buf.copy_(timed_out & ~failed)
-        # There is no goal on open ground: lasting the episode is the success there.
-        self.succeeded.copy_(self.time_out_buf & (arrived(self) | self.terrain.is_open_ground))
+        # Where there is no goal, lasting the episode is the success.
+        self.succeeded.copy_(self.time_out_buf & (arrived(self) | self.terrain.goal_m.isinf()))
         self.rew_buf.copy_(self.reward_manager.compute(self.dt))
         self.statistics.record(self.reset_buf, self.succeeded, failed, diverged, self.simulator.take_overflows())
         self.statistics.record_rewards(self.rew_buf, self.episode_length_buf, self.reset_buf)
@@ -148,6 +152,8 @@ class LocoManipulation(Task):
         self.simulator.forward_kinematics()
         self.robots.scan.measure()
         self.robots.foot_scan.measure()
+        if self.refusal is not None:
+            self.refusal.measure()
 
     def _let_sensors_record(self) -> None:
         for sensor in self.observation_manager.sensors.values():

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import replace
 
 import torch
 from torch import nn
 
 from rpl_sim2sim.policy.description import PolicyDescription
+from rpl_sim2sim.policy.obstruction import OUTPUT_SHAPE
 from rpl_training.config.learners import RecurrentShape
 from rpl_training.networks.layers import Linear, Mlp, rounded
 from rpl_training.networks.student import LOWER_ACTION_GAIN, CameraEncoders, Frames, Student
@@ -15,6 +17,9 @@ from rpl_training.networks.student import LOWER_ACTION_GAIN, CameraEncoders, Fra
 DEPTH_GAIN = 4.0
 """A stair's edge is a tenth of the depth's range, which this brings nearer to the size of the other channel."""
 AGE_GAIN_PER_S = 10.0
+FREE_LOGIT = -3.0
+JUDGEMENT_GAIN = 4.0
+"""A new judge finds every way free, and soon gets to sure logits."""
 
 
 class RecurrentStudent(Student):
@@ -45,6 +50,8 @@ class RecurrentStudent(Student):
         lower_joints = len(description.joints) - arm_joints
         self.lower = Mlp(history_size + self.percept_size + period, shape.lower_hidden_sizes, lower_joints, 0.3)
         self.upper = Mlp(history_size, shape.upper_hidden_sizes, arm_joints, 0.3)
+        if description.envelope:
+            self.obstructions = Mlp(self.percept_size, shape.judge_hidden_sizes, math.prod(OUTPUT_SHAPE), 0.05)
 
     def forward(
         self,
@@ -53,12 +60,13 @@ class RecurrentStudent(Student):
         depth_age_s: torch.Tensor,
         frame_step: torch.Tensor,
         memory: torch.Tensor,
-    ) -> tuple[torch.Tensor, torch.Tensor]:
-        """The actions and the next memory. The images count only where `frame_step` is 0."""
+    ) -> tuple[torch.Tensor, ...]:
+        """The description's outputs. The images count only where `frame_step` is 0."""
         seen, gates = self._encode(depth, depth_age_s, proprioception)
         refreshed = torch.cat([self._remember(gates, memory[:, : self._state_size]), seen.float()], dim=1)
         memory = torch.where(frame_step == 0, refreshed, memory)
-        return self.act(proprioception, memory, frame_step), memory
+        outputs = (self.act(proprioception, memory, frame_step), memory)
+        return (*outputs, self.judge(memory)) if self.description.envelope else outputs
 
     def perceive(self, frames: Frames, percept: torch.Tensor) -> torch.Tensor:
         inputs = (values.flatten(0, 1) for values in (frames.depth, frames.age_s, frames.proprioception))
@@ -79,6 +87,9 @@ class RecurrentStudent(Student):
     ) -> torch.Tensor:
         lower = LOWER_ACTION_GAIN * self.lower(proprioception, percept, frame_step == self.frame_steps)
         return torch.cat([lower, self.upper(proprioception)], dim=1)
+
+    def judge(self, percept: torch.Tensor) -> torch.Tensor:
+        return FREE_LOGIT + JUDGEMENT_GAIN * self.obstructions(percept).view(-1, *OUTPUT_SHAPE)
 
     def _encode(
         self, depth: torch.Tensor, age_s: torch.Tensor, proprioception: torch.Tensor

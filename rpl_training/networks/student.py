@@ -47,6 +47,10 @@ class Student(nn.Module):
         """Actions [robot, joint]. `frame_step` [robot, 1] counts the steps since the percept's frame."""
         raise NotImplementedError
 
+    def judge(self, percept: torch.Tensor) -> torch.Tensor:
+        """The `obstructions`, as [robot, direction, logit]. Only a student whose description has an envelope does."""
+        raise NotImplementedError
+
 
 class CameraEncoders(nn.ModuleList):
     """A CNN for each camera. Each layer halves the image, and the last has no activation."""

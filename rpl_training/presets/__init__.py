@@ -3,8 +3,8 @@
 No module here imports torch or a simulator, and these exports do not import Holosoma either.
 """
 
-from rpl_training.presets.fast import FAST, FAST_TRANSFORMER, HEAD
-from rpl_training.presets.omni import OMNI, OMNI_TRANSFORMER
+from rpl_training.presets.buildings import FAST, HEAD, OMNI
+from rpl_training.presets.lanes import FAST_TRANSFORMER, OMNI_TRANSFORMER
 from rpl_training.presets.parity import PARITY
 
 PRESETS = {

@@ -40,6 +40,7 @@ def experiment_for(run: RunConfig, stage: str) -> ExperimentConfig:
     config = run.for_stage(stage)
     shares = config.terrain.shares if stage in (BASE, STUDENT) else run.teacher_terrain(stage)
     teachers = ",".join(config.teachers) if stage == STUDENT else ""
+    with_load = config.student.has_memory if stage == STUDENT else config.commands.load.experts_hold_it
     return ExperimentConfig(
         env_class="rpl_training.env.task.LocoManipulation",
         training=TrainingConfig(
@@ -58,7 +59,7 @@ def experiment_for(run: RunConfig, stage: str) -> ExperimentConfig:
         reward=_reward(config.rewards),
         termination=_termination(config.terminations),
         randomization=_randomization(config.randomization),
-        command=_command(config.commands, with_load=stage == STUDENT and config.student.has_memory),
+        command=_command(config.commands, with_load),
         curriculum=_curriculum(config.curriculum),
     )
 
@@ -119,6 +120,7 @@ def _terrain(terrain: TerrainConfig, shares: Mapping[str, float]) -> TerrainMana
         ranges=terrain.ranges,
         tiles_per_cell=terrain.tiles_per_cell,
         obstacles=terrain.obstacles,
+        courses=terrain.courses,
     )
     return TerrainManagerCfg(term)
 
@@ -177,8 +179,9 @@ def _randomization(randomization: RandomizationConfig) -> RandomizationManagerCf
     def terms(*names: str) -> dict[str, RandomizationTermCfg]:
         return {name: RandomizationTermCfg(f"{_TERMS}.randomization:{name}", params[name]) for name in names}
 
+    motors = terms("motors") if randomization.motors.variants else {}
     return RandomizationManagerCfg(
-        setup_terms=terms("link_masses", "torso_mass", "payload", "torso_centre_of_mass", "gains"),
+        setup_terms={**terms("link_masses", "torso_mass", "payload", "torso_centre_of_mass", "gains"), **motors},
         reset_terms=terms("friction", "action_delay", "start_pose"),
         step_terms=terms("pushes"),
     )
@@ -190,6 +193,8 @@ def _command(commands: CommandsConfig, with_load: bool) -> CommandManagerCfg:
         "arm_reference": f"{_TERMS}.arm_reference:ArmReference",
         "hand_forces": f"{_TERMS}.hand_forces:HandForces",
     }
+    if commands.refusal.enabled:
+        classes["refusal"] = f"{_TERMS}.refusal:Refusal"
     if with_load:
         classes["load"] = f"{_TERMS}.carried_load:CarriedLoad"
     params = asdict(commands)

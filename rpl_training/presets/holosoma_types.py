@@ -24,6 +24,7 @@ class BoxTerrainCfg(TerrainTermCfg):
     ranges: TileRanges = field(default_factory=TileRanges)
     tiles_per_cell: int = TerrainConfig.tiles_per_cell
     obstacles: Dict[str, str] = field(default_factory=dict)
+    courses: Dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

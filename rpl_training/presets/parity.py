@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from rpl_training.config.terrain import TileRanges
-from rpl_training.presets.fast import FAST_TRANSFORMER
+from rpl_training.presets.lanes import FAST_TRANSFORMER
 from rpl_training.presets.observations import PARITY_STATE
 from rpl_training.presets.parity_rewards import PARITY_REWARDS, WEIGHTS_BY_EXPERT
 

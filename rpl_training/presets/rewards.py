@@ -1,4 +1,4 @@
-"""Rewards of the `fast` and `omni` presets, as rates per second."""
+"""Rewards of all presets but `parity`, as rates per second."""
 
 from __future__ import annotations
 
@@ -65,4 +65,16 @@ OMNI_REWARDS = {
     "uneven_load": reward("uneven_load", -2.5),
     "standing_motion": reward("standing_motion", -3.0),
     "double_stance": reward("double_stance", 2.0),
+}
+
+BUILDING_REWARDS = {
+    **OMNI_REWARDS,
+    "being_refused": reward("being_refused", -5.0, walking_share=0.4),
+    "body_bump": reward("body_bump", -3.0),
+    "stumble": reward("stumble", -7.0),
+    "foot_force": reward("foot_force", -0.016, free_n=580.0),
+    "torso_roll": reward("torso_roll", -11.0, free_rad=0.03),
+    "steep_tilt": reward("steep_tilt", -30.0, free_rad=0.15),
+    "joint_stops": reward("joint_stops", -3.0, margin_rad=0.06),
+    "standing_height_error": reward("standing_height_error", -22.0),
 }

@@ -6,6 +6,7 @@ from typing import Any, Callable
 
 import torch
 
+from rpl_sim2sim.robot.actuators import Actuator
 from rpl_training.ops.tensors import assign_where
 from rpl_training.terrain.kernels import Scene
 
@@ -35,6 +36,8 @@ class RobotSimulator:
     """The coefficient between each robot and the terrain. A term sets it in place."""
     foot_force_w: torch.Tensor
     """Newtons of the terrain on each sole during the last physics step, as [robot, leg, 3]."""
+    drives: Actuator | None = None
+    """Each joint's motor, with fields [robot, joint]. None gives the model's flat torque limits, without friction."""
     host_model: Any
     """The robot as an MjModel, whose bodies are the first of `body_names`."""
     simulate_at_each_physics_step: Callable[[], None]
@@ -83,7 +86,12 @@ class RobotSimulator:
 
     @property
     def leg_bumped(self) -> torch.Tensor:
-        """Whether each foot touches a wall, or its shin anything, as [robot, leg]."""
+        """Whether each foot touches a wall, or the rest of its leg anything, as [robot, leg]."""
+        raise NotImplementedError
+
+    @property
+    def body_bumped(self) -> torch.Tensor:
+        """Whose trunk or arms touch the terrain."""
         raise NotImplementedError
 
     def joint_axis(self, joint: str) -> tuple[int, list[float]]:
@@ -116,7 +124,11 @@ class RobotSimulator:
         """Apply forces and torques [robot, body, 3] at the bodies' centres of mass, until they are set again."""
         self._wrenches_w[:, bodies] = torch.cat([force_w, torque_w], dim=2)
 
-    # These three are for the setup stage only.
+    # These are for the setup stage only.
+
+    def set_drives(self, drives: Actuator) -> None:
+        """Give the joints these motors, whose fields are [robot, joint]."""
+        self.drives = drives
 
     def set_body_masses(self, mass_kg: torch.Tensor) -> None:
         """Set masses [robot, body]; inertias scale with them."""

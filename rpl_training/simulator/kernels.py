@@ -1,4 +1,4 @@
-"""Contacts between the robot's capsules and the terrain's boxes, written straight into MuJoCo Warp's contact list."""
+"""Contacts with the terrain's boxes and between the legs, written straight into MuJoCo Warp's contact list."""
 
 import warp as wp
 
@@ -14,6 +14,8 @@ TOUCH_MARGIN_M = wp.constant(0.003)
 # A sole sinks this far in one step of a hard landing. It must come back out upwards, even beside an edge.
 LANDING_DEPTH_M = wp.constant(0.03)
 SUPPORT_NORMAL_Z = wp.constant(0.5)
+TERRAIN_GEOM = wp.constant(0)
+LEG_FRICTION = wp.constant(0.5)
 
 vec5 = wp.types.vector(5, float)
 
@@ -23,6 +25,7 @@ class Capsules:
     body: wp.array(dtype=int)  # [capsule]
     geom: wp.array(dtype=int)
     radius: wp.array(dtype=float)
+    bears_weight: wp.array(dtype=wp.bool)
     ends: wp.array2d(dtype=wp.vec3)  # [capsule, 2], in the body's frame
 
 
@@ -87,9 +90,9 @@ def witnesses(start: wp.vec3, axis: wp.vec3, half: wp.vec3):
 
 @wp.func
 def add_contact(
-    contacts: ContactList, robot: int, geom: int, position: wp.vec3, normal: wp.vec3, gap: float, friction: float
+    contacts: ContactList, robot: int, geoms: wp.vec2i, position: wp.vec3, normal: wp.vec3, gap: float, friction: float
 ):
-    """Appends one contact between a robot's geom and the terrain. A negative gap is a penetration."""
+    """Appends one contact, whose normal points to the second geom. A negative gap is a penetration."""
     # The count runs past the list's end when it is full, which is how MuJoCo Warp learns of the overflow.
     slot = wp.atomic_add(contacts.count, 0, 1)
     if slot < contacts.dist.shape[0]:
@@ -99,10 +102,35 @@ def add_contact(
         contacts.pos[slot] = position
         contacts.frame[slot] = wp.matrix_from_rows(normal, tangent, wp.cross(normal, tangent))
         contacts.friction[slot] = vec5(friction, friction, 0.005, 1.0e-4, 1.0e-4)
-        contacts.geom[slot] = wp.vec2i(0, geom)
+        contacts.geom[slot] = geoms
         contacts.worldid[slot] = robot
         for row in range(contacts.efc_address.shape[1]):
             contacts.efc_address[slot, row] = -1
+
+
+@wp.func
+def end_of(scene: Scene, capsules: Capsules, robot: int, capsule: int, end: int):
+    return wp.transform_point(body_pose(scene, robot, capsules.body[capsule]), capsules.ends[capsule, end])
+
+
+@wp.kernel
+def collide_legs(scene: Scene, capsules: Capsules, contacts: ContactList, touch: wp.array3d(dtype=wp.bool)):
+    """Appends contacts, and sets touch[robot, left capsule, right capsule]. The legs' capsules are the first."""
+    robot, left, index = wp.tid()
+    right = touch.shape[1] + index
+    left_a = end_of(scene, capsules, robot, left, 0)
+    left_b = end_of(scene, capsules, robot, left, 1)
+    right_a = end_of(scene, capsules, robot, right, 0)
+    right_b = end_of(scene, capsules, robot, right, 1)
+    nearest = wp.closest_point_edge_edge(left_a, left_b, right_a, right_b, 1.0e-6)
+    gap = nearest[2] - capsules.radius[left] - capsules.radius[right]
+    touch[robot, left, index] = gap < TOUCH_MARGIN_M
+    if gap < 0.0 and nearest[2] > 1.0e-5:
+        on_left = wp.lerp(left_a, left_b, nearest[0])
+        normal = wp.normalize(wp.lerp(right_a, right_b, nearest[1]) - on_left)
+        position = on_left + normal * (capsules.radius[left] + 0.5 * gap)
+        geoms = wp.vec2i(capsules.geom[left], capsules.geom[right])
+        add_contact(contacts, robot, geoms, position, normal, gap, LEG_FRICTION)
 
 
 @wp.kernel
@@ -115,9 +143,8 @@ def collide(
 ):
     """Appends contacts, and sets touch[robot, capsule] to SUPPORT and BUMP bits."""
     robot, capsule = wp.tid()
-    pose = body_pose(scene, robot, capsules.body[capsule])
-    end_a = wp.transform_point(pose, capsules.ends[capsule, 0])
-    end_b = wp.transform_point(pose, capsules.ends[capsule, 1])
+    end_a = end_of(scene, capsules, robot, capsule, 0)
+    end_b = end_of(scene, capsules, robot, capsule, 1)
     radius = capsules.radius[capsule]
     reach = radius + TOUCH_MARGIN_M
     low = wp.min(end_a, end_b) - wp.vec3(reach)
@@ -133,7 +160,7 @@ def collide(
         axis = wp.transpose(rotation) * (end_b - end_a)
         shares = witnesses(start, axis, half)
         deepest = float(1.0e6)
-        for k in range(3):
+        for k in range(wp.where(capsules.bears_weight[capsule], 0, 2), 3):
             found = surface_distance(start + axis * shares[k], half)
             distance = found[3]
             # The nearest point counts only where the ends miss it, as when a shin leans on an edge.
@@ -142,9 +169,8 @@ def collide(
                 report = report | wp.where(normal[2] > SUPPORT_NORMAL_Z, SUPPORT, BUMP)
                 if distance < radius:
                     position = end_a + (end_b - end_a) * shares[k] - normal * (0.5 * (distance + radius))
-                    add_contact(
-                        contacts, robot, capsules.geom[capsule], position, normal, distance - radius, friction[robot]
-                    )
+                    geoms = wp.vec2i(TERRAIN_GEOM, capsules.geom[capsule])
+                    add_contact(contacts, robot, geoms, position, normal, distance - radius, friction[robot])
             deepest = wp.min(deepest, distance)
     touch[robot, capsule] = report
 
@@ -162,7 +188,7 @@ def sum_foot_forces(
         return
     robot = contacts.worldid[slot]
     foot = foot_of_geom[contacts.geom[slot][1]]
-    if foot >= 0:
+    if foot >= 0 and contacts.geom[slot][0] == TERRAIN_GEOM:
         # The solver's four rows are the edges of the friction pyramid.
         edge = wp.vec4()
         for row in range(4):

@@ -1,4 +1,4 @@
-"""The lean MuJoCo model that training steps: Holosoma's G1 with position servos and six collision capsules."""
+"""The lean MuJoCo model that training steps: Holosoma's G1 with position servos and a few collision capsules."""
 
 from __future__ import annotations
 
@@ -23,19 +23,34 @@ class Capsule(NamedTuple):
     body: str
     radius_m: float
     ends_m: tuple[Vector, Vector]
+    bears_weight: bool = False
+    """Then its ends have contacts too, and not only its point that is nearest to a box."""
 
 
 def _leg_capsules(side: str) -> list[Capsule]:
     foot = f"{side}_ankle_roll_link"
     return [
-        Capsule(f"{side}_sole_a", foot, 0.012, ((-0.047, -0.02, -0.023), (0.125, -0.02, -0.023))),
-        Capsule(f"{side}_sole_b", foot, 0.012, ((-0.047, 0.02, -0.023), (0.125, 0.02, -0.023))),
-        Capsule(f"{side}_shin", f"{side}_knee_link", 0.04, ((0.02, 0.0, 0.0), (0.02, 0.0, -0.25))),
+        Capsule(f"{side}_sole_a", foot, 0.012, ((-0.047, -0.02, -0.023), (0.125, -0.02, -0.023)), True),
+        Capsule(f"{side}_sole_b", foot, 0.012, ((-0.047, 0.02, -0.023), (0.125, 0.02, -0.023)), True),
+        Capsule(f"{side}_shin", f"{side}_knee_link", 0.04, ((0.02, 0.0, 0.0), (0.02, 0.0, -0.25)), True),
+        Capsule(f"{side}_thigh", f"{side}_hip_roll_link", 0.05, ((0.02, 0.0, 0.0), (0.02, 0.0, -0.2))),
     ]
 
 
-CAPSULES = _leg_capsules("left") + _leg_capsules("right")
-"""Per leg: two rails under the sole, then the shin. Anything else touches the ground only after a fall."""
+def _upper_capsules(side: str) -> list[Capsule]:
+    return [
+        Capsule(f"{side}_upper_arm", f"{side}_shoulder_yaw_link", 0.04, ((0.0, 0.0, -0.08), (0.0, 0.0, 0.1))),
+        Capsule(f"{side}_forearm", f"{side}_elbow_link", 0.045, ((0.0, 0.0, -0.01), (0.28, 0.0, -0.01))),
+    ]
+
+
+LEG_CAPSULES = _leg_capsules("left") + _leg_capsules("right")
+"""Per leg: two rails under the sole, the shin and the thigh. Each of one leg's collides with each of the other's."""
+CAPSULES_PER_LEG = len(LEG_CAPSULES) // 2
+SOLES = slice(0, 2)
+"""Among one leg's capsules."""
+TRUNK = Capsule("trunk", "torso_link", 0.075, ((0.005, 0.0, -0.1), (0.005, 0.0, 0.41)))
+CAPSULES = [*LEG_CAPSULES, TRUNK, *_upper_capsules("left"), *_upper_capsules("right")]
 
 
 def lean_spec(robot: RobotConfig, timestep_s: float) -> mujoco.MjSpec:

@@ -11,10 +11,19 @@ import warp as wp
 from holosoma.simulator.base_simulator.base_simulator import BaseSimulator
 
 from rpl_sim2sim.errors import InputError
+from rpl_sim2sim.robot.actuators import Actuator
 from rpl_training.ops.tensors import assign_where
-from rpl_training.simulator import kernels
+from rpl_training.simulator import drives, kernels
 from rpl_training.simulator.interface import RobotSimulator
-from rpl_training.simulator.model import CAPSULES, CONTACT_SOLIMP, CONTACT_SOLREF, lean_spec
+from rpl_training.simulator.model import (
+    CAPSULES,
+    CAPSULES_PER_LEG,
+    CONTACT_SOLIMP,
+    CONTACT_SOLREF,
+    LEG_CAPSULES,
+    SOLES,
+    lean_spec,
+)
 from rpl_training.terrain.scene import make_scene
 
 PER_ROBOT_FIELDS = (
@@ -24,6 +33,8 @@ PER_ROBOT_FIELDS = (
     "body_subtreemass",
     "actuator_gainprm",
     "actuator_biasprm",
+    "dof_armature",
+    "jnt_actfrcrange",
 )
 OVERFLOW_BITS = int(mjw.OverflowType.NEFC | mjw.OverflowType.NJMAX_NNZ | mjw.OverflowType.NARROWPHASE)
 SUPPORT = int(kernels.SUPPORT)
@@ -99,6 +110,7 @@ class MuJoCo(RobotSimulator, BaseSimulator):
             self._wrenches_w = wp.to_torch(data.xfrc_applied)
             self._overflow = wp.to_torch(data.overflow)
             self.joint_torque_nm = wp.to_torch(data.qfrc_actuator)[:, 6:]
+            self._joint_friction_nm = wp.to_torch(data.qfrc_applied)[:, 6:]
             self.joint_target_rad = wp.to_torch(data.ctrl)
             self.body_position_m = wp.to_torch(data.xpos)
             self.body_quat_wxyz = wp.to_torch(data.xquat)
@@ -122,6 +134,7 @@ class MuJoCo(RobotSimulator, BaseSimulator):
         capsules.body = wp.array([self.body_names.index(capsule.body) for capsule in CAPSULES], dtype=int)
         capsules.geom = wp.array([self.host_model.geom(capsule.name).id for capsule in CAPSULES], dtype=int)
         capsules.radius = wp.array([capsule.radius_m for capsule in CAPSULES], dtype=float)
+        capsules.bears_weight = wp.array([capsule.bears_weight for capsule in CAPSULES], dtype=wp.bool)
         capsules.ends = wp.array(np.array([capsule.ends_m for capsule in CAPSULES]), dtype=wp.vec3)
 
         friction = wp.ones(self.num_envs, dtype=float)
@@ -129,9 +142,12 @@ class MuJoCo(RobotSimulator, BaseSimulator):
         self.friction = wp.to_torch(friction)
         self._touch = wp.to_torch(touch)
         self._collide_inputs = [self.scene, capsules, friction, contacts, touch]
+        legs_touch = wp.zeros((self.num_envs, CAPSULES_PER_LEG, CAPSULES_PER_LEG), dtype=wp.bool)
+        self._legs_touch = wp.to_torch(legs_touch)
+        self._leg_inputs = [self.scene, capsules, contacts, legs_touch]
 
         foot_of_geom = np.full(self.host_model.ngeom, -1)
-        sole_geoms = capsules.geom.numpy().reshape(2, 3)[:, :2]
+        sole_geoms = capsules.geom.numpy()[: len(LEG_CAPSULES)].reshape(2, -1)[:, SOLES]
         foot_of_geom[sole_geoms] = [[0], [1]]
         force = wp.zeros((self.num_envs, 2), dtype=wp.vec3)
         self.foot_force_w = wp.to_torch(force)
@@ -152,11 +168,15 @@ class MuJoCo(RobotSimulator, BaseSimulator):
             mjw.kinematics(self.model, self.data)
 
     def find_contacts(self) -> None:
-        """Replace MuJoCo Warp's contacts by those between the robots' capsules and their tiles' boxes."""
+        """Replace MuJoCo Warp's contacts by those of the robots' capsules."""
         self.data.nacon.zero_()
         wp.launch(kernels.collide, (self.num_envs, len(CAPSULES)), self._collide_inputs, device=self.sim_device)
+        wp.launch(kernels.collide_legs, self._legs_touch.shape, self._leg_inputs, device=self.sim_device)
 
     def _step_dynamics(self) -> None:
+        if self.drives is not None:
+            self.parameters["jnt_actfrcrange"][:, 1:] = drives.torque_range_nm(self.drives, self.dof_vel)
+            self._joint_friction_nm.copy_(drives.friction_nm(self.drives, self.dof_vel))
         self.find_contacts()
         self.foot_force_w.zero_()
         self._integrate()
@@ -172,12 +192,21 @@ class MuJoCo(RobotSimulator, BaseSimulator):
 
     @property
     def foot_supported(self) -> torch.Tensor:
-        return (self._touch.view(-1, 2, 3)[..., :2] & SUPPORT).any(dim=2)
+        return (self._touch_by_leg[..., SOLES] & SUPPORT).any(dim=2)
 
     @property
     def leg_bumped(self) -> torch.Tensor:
-        touch = self._touch.view(-1, 2, 3)
-        return (touch & BUMP).any(dim=2) | (touch[..., 2] != 0)
+        touch = self._touch_by_leg
+        at_terrain = (touch & BUMP).any(dim=2) | (touch[..., SOLES.stop :] != 0).any(dim=2)
+        return at_terrain | self._legs_touch.flatten(1).any(dim=1, keepdim=True)
+
+    @property
+    def body_bumped(self) -> torch.Tensor:
+        return (self._touch[:, len(LEG_CAPSULES) :] != 0).any(dim=1)
+
+    @property
+    def _touch_by_leg(self) -> torch.Tensor:
+        return self._touch[:, : len(LEG_CAPSULES)].unflatten(1, (2, CAPSULES_PER_LEG))
 
     def take_overflows(self) -> torch.Tensor:
         overflowed = (self._overflow & OVERFLOW_BITS) != 0
@@ -188,6 +217,10 @@ class MuJoCo(RobotSimulator, BaseSimulator):
         super().place(mask, base_pose, joint_pos_rad)
         for tensor in (self._warm_start, self._touch):
             assign_where(tensor, mask, 0)
+
+    def set_drives(self, drives: Actuator) -> None:
+        super().set_drives(drives)
+        self.parameters["dof_armature"][:, 6:] = drives.armature_kg_m2
 
     def set_body_masses(self, mass_kg: torch.Tensor) -> None:
         self.parameters["body_inertia"][:, 1:] *= (mass_kg / self.body_mass_kg)[:, 1:, None]

@@ -58,7 +58,7 @@ class JointTargets(ActionTermBase):
         robots = torch.arange(len(actions), device=actions.device)
         substeps = torch.arange(self._substeps, device=actions.device)
         age = (self.delay_substeps - substeps[:, None] + self._substeps - 1) // self._substeps
-        self._arriving_rad.copy_(targets_rad[robots, age])
+        self._arriving_rad.copy_(targets_rad[robots, age] * ~self.env.robots.joint_is_locked)
 
     def apply_actions(self, substep: int = 0) -> None:
         """Hand the servos their targets for one physics step."""

@@ -22,6 +22,8 @@ LEFT_ARM_RANGES_RAD = np.array(
 )
 """Shoulder pitch, roll and yaw, elbow, and wrist roll, pitch and yaw. They keep the hands clear of the body."""
 KEYFRAME_INTERVAL_S = (0.7, 2.5)
+REST_CHANCE_BY_WALLS = 0.9
+"""Wide motions would hit the walls, whatever the legs did."""
 
 
 def generate_clips(
@@ -88,7 +90,7 @@ class ArmReference(CommandTermBase):
 
     def reset(self, mask: torch.Tensor) -> None:
         frames = self._clips_rad.shape[1]
-        moving = ~chance(self.settings.rest_chance, mask)
+        moving = ~chance(torch.where(self.env.terrain.has_walls, REST_CHANCE_BY_WALLS, self.settings.rest_chance), mask)
         assign_where(self._clip, mask, torch.randint_like(self._clip, 1, self._motion_clips) * moving)
         assign_where(self._frame, mask, torch.randint_like(self._frame, frames))
         assign_where(self._playing, mask, ~chance(self.settings.frozen_chance, mask))

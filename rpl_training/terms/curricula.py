@@ -17,7 +17,7 @@ from rpl_training.ops.tensors import assign_where, uniform
 
 
 class TerrainLevels(CurriculumTermBase):
-    """Up after a success, down after anything else. Past the top, a robot goes back to a random level."""
+    """Up after a success, down after anything but straying. Past the top, a robot goes back to a random level."""
 
     def setup(self) -> None:
         self.settings = parse(TerrainLevelsConfig, self.cfg.params, "curriculum.terrain_levels")
@@ -26,7 +26,8 @@ class TerrainLevels(CurriculumTermBase):
 
     def reset(self, mask: torch.Tensor) -> None:
         terrain = self.env.terrain
-        forgiven = self.env.time_out_buf & (self.env.command.lag_m < self.settings.forgiven_lag_m)
+        command = self.env.command
+        forgiven = (self.env.time_out_buf & (command.lag_m < self.settings.forgiven_lag_m)) | command.straying
         change = torch.where(self.env.succeeded, 1, forgiven.long() - 1)
         level = (terrain.level + change).clamp(min=0)
         lowest_return = int(self.settings.lowest_return_share * terrain.num_levels)

@@ -6,12 +6,16 @@ from typing import Tuple
 
 import torch
 
+from rpl_sim2sim.errors import InputError
 from rpl_training.config.values import Count, Positive
 from rpl_training.ops.joints import ARMS, WAIST
 from rpl_training.ops.mirror import heights, joints, mirrored, signs, swapped_sides
 from rpl_training.ops.tensors import rotate_inverse
 from rpl_training.terms.robots import ScanGrid
 from rpl_training.terms.task import Task
+
+WAY_SAMPLES = slice(5, 44, 3)
+"""Every 0.12 m, from 0.2 to 1.64 m."""
 
 # What the real robot knows.
 
@@ -93,6 +97,14 @@ def foot_scans(env: Task, crosswise: bool = False) -> torch.Tensor:
     return env.robots.foot_scan.clearance_m.flatten(1)
 
 
+@mirrored(signs(*[1] * len(range(WAY_SAMPLES.stop)[WAY_SAMPLES])))
+def way_scan(env: Task) -> torch.Tensor:
+    """The higher ground of the two feet's lines along the asked way. It reaches further than the height map."""
+    if env.refusal is None:
+        raise InputError("the observation way_scan needs commands.refusal.enabled")
+    return env.refusal.asked.height_m[:, 0, :2, WAY_SAMPLES].amax(dim=1)
+
+
 @mirrored(signs(1, -1, 1))
 def linear_velocity(env: Task) -> torch.Tensor:
     """The pelvis's, in its own frame, in m/s."""
@@ -127,6 +139,6 @@ def payload_masses(env: Task) -> torch.Tensor:
 def situation(env: Task) -> torch.Tensor:
     """Friction, action delay in control steps, heading error, base height, and whether stones are near."""
     delay = env.servos.delay_substeps * (env.sim_dt / env.dt)
-    near_stones = env.terrain.near_stones(env.simulator.base_position_m[:, 0]).float()
+    near_stones = env.route.near_footholds.float()
     values = [env.simulator.friction, delay, env.command.heading_error_rad, env.robots.base_height_m, near_stones]
     return torch.stack(values, dim=1)

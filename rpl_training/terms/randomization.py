@@ -2,12 +2,21 @@
 
 from __future__ import annotations
 
+from typing import Tuple
+
+import numpy as np
 import torch
 
+from rpl_sim2sim.robot.actuators import Actuator, actuators_of
+from rpl_sim2sim.robot.variants import VARIANTS
 from rpl_training.config.values import NonNegative, NonNegativeRange, Positive, PositiveRange, Range, Share
 from rpl_training.ops.tensors import assign_where, chance, uniform
 from rpl_training.terms.task import Task
-from rpl_training.terrain.tiles import START_LENGTH_M
+from rpl_training.terrain.tile import START_LENGTH_M
+
+LOCKABLE_JOINTS = ("waist_roll_joint", "waist_pitch_joint")
+LOCK_GAIN_SCALE = 8.0
+"""A lock is a servo that holds zero, this much stiffer and stronger than the motor."""
 
 
 def link_masses(env: Task, scale: PositiveRange) -> None:
@@ -42,6 +51,35 @@ def gains(env: Task, scale: PositiveRange) -> None:
     env.simulator.scale_gains(uniform(scale, env.actions), uniform(scale, env.actions))
 
 
+def motors(
+    env: Task,
+    variants: Tuple[int, ...],
+    strength: PositiveRange,
+    friction_scale: NonNegativeRange,
+    armature_scale: PositiveRange,
+) -> None:
+    """Make each robot one of the G1's variants, with motors that differ a little from Unitree's figures."""
+    drawn = torch.randint(len(variants), (env.num_envs,), device=env.device)
+    table = torch.tensor(np.array([actuators_of(variant) for variant in variants]), device=env.device).float()
+    nominal = Actuator(*table[drawn].unbind(1))
+    locks = [[VARIANTS[v].waist_is_locked and joint in LOCKABLE_JOINTS for joint in env.dof_names] for v in variants]
+    env.robots.joint_is_locked.copy_(torch.tensor(locks, device=env.device)[drawn])
+    lock_scale = torch.where(env.robots.joint_is_locked, LOCK_GAIN_SCALE, 1.0)
+    env.simulator.scale_gains(lock_scale, lock_scale)
+
+    peak_scale = uniform(strength, env.actions) * lock_scale
+    drag_scale = uniform(friction_scale, env.actions[:, :1])
+    drives = nominal._replace(
+        driving_nm=nominal.driving_nm * peak_scale,
+        braking_nm=nominal.braking_nm * peak_scale,
+        dry_friction_nm=nominal.dry_friction_nm * drag_scale,
+        viscous_friction_nm_s=nominal.viscous_friction_nm_s * drag_scale,
+        armature_kg_m2=nominal.armature_kg_m2 * uniform(armature_scale, env.actions),
+    )
+    saved = (env.buffer(f"motors.{name}", env.num_dof).copy_(values) for name, values in drives._asdict().items())
+    env.simulator.set_drives(Actuator(*saved))
+
+
 def friction(env: Task, mask: torch.Tensor, coefficient: NonNegativeRange, slope_margin: float) -> None:
     """Draw a friction of at least the tile's steepest slope plus a margin: nothing could climb it otherwise."""
     least = (env.terrain.steepest_slope + slope_margin).clamp(*coefficient)
@@ -62,11 +100,12 @@ def start_pose(
     yaw_rad: float,
     joint_rad: float,
 ) -> None:
-    """Place robots near the reference pose, on the tile's start, facing about the way of the command."""
-    x_m = START_LENGTH_M - uniform(before_obstacle_m, mask)
-    half_yaw_rad = (env.command.heading_rad + uniform((-yaw_rad, yaw_rad), mask)) / 2
-    zero = torch.zeros_like(x_m)
-    position = [x_m, uniform((-offset_m, offset_m), mask), zero + env.robot_config.init_state.pos[2]]
+    """Place robots near the reference pose, on their route's start, facing about the way of the command."""
+    progress_m = START_LENGTH_M - torch.minimum(uniform(before_obstacle_m, mask), env.terrain.run_up_m)
+    ground_m = env.route.start(mask, progress_m, uniform((-offset_m, offset_m), mask))
+    half_yaw_rad = (env.command.target_yaw_rad + uniform((-yaw_rad, yaw_rad), mask)) / 2
+    zero = torch.zeros_like(progress_m)
+    position = [ground_m[:, 0], ground_m[:, 1], ground_m[:, 2] + env.robot_config.init_state.pos[2]]
     pose = torch.stack([*position, half_yaw_rad.cos(), zero, zero, half_yaw_rad.sin()], dim=1)
     env.simulator.place(mask, pose, env.servos.reference_rad + uniform((-joint_rad, joint_rad), env.actions))
 

@@ -10,7 +10,7 @@ import torch
 
 from rpl_training.config.terms import Part
 from rpl_training.config.values import Positive
-from rpl_training.ops.joints import ARMS, LOWER_BODY, PARTS, WAIST
+from rpl_training.ops.joints import ARMS, LEGS, LOWER_BODY, PARTS, WAIST
 from rpl_training.ops.tensors import gravity_direction
 from rpl_training.terms.robots import FOOT_SCAN_LINE, SOLE_DEPTH_M
 from rpl_training.terms.task import Task
@@ -21,17 +21,15 @@ KNEE = 3
 ANKLE_ROLL = 5
 """These four index the joints of one leg."""
 SLOWEST_PROGRESS_M_S = 0.2
+HIGH_STEP_M = 0.26
+LIFT_M = 0.12
 
 # Following the command.
 
 
-def _near_stones(env: Task) -> torch.Tensor:
-    return env.terrain.near_stones(env.simulator.base_position_m[:, 0])
-
-
 def _forgiven_m_s(env: Task, overspeed_m_s: torch.Tensor, free_m_s: float) -> torch.Tensor:
     """The part of an overspeed that is free. A wide gap cannot be taken slowly, so some is near stones."""
-    return overspeed_m_s.clamp(0, free_m_s) * _near_stones(env)
+    return overspeed_m_s.clamp(0, free_m_s) * env.route.near_footholds
 
 
 def forward_speed(env: Task, variance: Positive, free_overspeed_m_s: float) -> torch.Tensor:
@@ -88,9 +86,17 @@ def drift(env: Task) -> torch.Tensor:
     return env.command.drift.abs().sum(dim=1) * env.terrain.is_open_ground
 
 
+def being_refused(env: Task, walking_share: float) -> torch.Tensor:
+    """1 while made to stand, and up to `walking_share` while slowed.
+
+    Standing and slow walking earn more than walking does. Without this, an expert would seek out walls and ledges.
+    """
+    return torch.where(env.command.refused, 1.0, walking_share * env.command.cut_share * env.command.walking)
+
+
 def heading_on_stones(env: Task) -> torch.Tensor:
     """The squared heading error near stones. No yaw rate is commanded there, so the robot has to keep straight."""
-    return env.command.heading_error_rad.square() * _near_stones(env)
+    return env.command.heading_error_rad.square() * (env.route.near_footholds & ~env.command.straying)
 
 
 def standing_height(env: Task, scale_m: Positive) -> torch.Tensor:
@@ -195,9 +201,13 @@ def foot_force(env: Task, free_n: float) -> torch.Tensor:
 
 
 def skipped_step(env: Task, most_m: float) -> torch.Tensor:
-    """Metres past `most_m` that one foot is above the other. Two stairs at a time would save a landing."""
+    """Metres past `most_m` that one foot is above the other. Two stairs at a time would save a landing.
+
+    On a tile with high steps, their height and the foot's lift are free.
+    """
     left_z_m, right_z_m = env.robots.foot_position_m[..., 2].unbind(1)
-    return ((left_z_m - right_z_m).abs() - most_m).clamp(min=0)
+    free_m = torch.where(env.terrain.highest_step_m > HIGH_STEP_M, env.terrain.highest_step_m + LIFT_M, most_m)
+    return ((left_z_m - right_z_m).abs() - free_m).clamp(min=0)
 
 
 def straight_knees(env: Task, least_rad: float) -> torch.Tensor:
@@ -231,14 +241,19 @@ def near_miss(env: Task, error_m: Positive, drop_m: float) -> torch.Tensor:
 
 
 def stumble(env: Task) -> torch.Tensor:
-    """How many legs touch a wall with the foot, or anything with the shin."""
+    """How many legs touch a wall with the foot, or anything with the rest of the leg."""
     return env.simulator.leg_bumped.sum(dim=1)
+
+
+def body_bump(env: Task) -> torch.Tensor:
+    """1 while the trunk or an arm touches the terrain."""
+    return env.simulator.body_bumped
 
 
 def narrow_legs(env: Task, least_m: float) -> torch.Tensor:
     """Metres that the feet, plus the knees, are closer sideways than `least_m`.
 
-    Training has no self-collision, but the robot does.
+    That leaves a margin before the legs knock together.
     """
     feet_apart_m = env.robots.sideways_gap_m(env.robots.feet)
     knees_apart_m = env.robots.sideways_gap_m(env.robots.knees)
@@ -258,6 +273,18 @@ def tilt(env: Task, standing_share: float) -> torch.Tensor:
     gravity_in_torso = gravity_direction(env.simulator.body_quat_wxyz[:, env.robots.torso])
     torso = gravity_in_torso[:, :2].square().sum(dim=1)
     return torch.where(env.command.walking, base + torso, 2 * standing_share * base)
+
+
+def torso_roll(env: Task, free_rad: float) -> torch.Tensor:
+    """The sine of the torso's sideways lean past `free_rad`, while walking."""
+    leftward = gravity_direction(env.simulator.body_quat_wxyz[:, env.robots.torso])[:, 1]
+    return (leftward.abs() - free_rad).clamp(min=0) * env.command.walking
+
+
+def steep_tilt(env: Task, free_rad: float) -> torch.Tensor:
+    """The sine of the pelvis's lean past `free_rad`, unless the robot is told to squat."""
+    is_upright = env.command.base_height_m > env.command.settings.base_height_m - 0.02
+    return (env.robots.gravity_b[:, :2].norm(dim=1) - free_rad).clamp(min=0) * is_upright
 
 
 def rocking(env: Task) -> torch.Tensor:
@@ -285,6 +312,14 @@ def joint_limits(env: Task, usable_share: float, part: Part = "lower") -> torch.
     return (from_middle_rad - usable_rad).clamp(min=0).sum(dim=1)
 
 
+def joint_stops(env: Task, margin_rad: Positive) -> torch.Tensor:
+    """For each leg joint: 0 while it is `margin_rad` from its hard stops, rising to 1 on a stop. Summed."""
+    low_rad, high_rad = env.dof_pos_limits[LEGS].unbind(1)
+    angle_rad = env.simulator.dof_pos[:, LEGS]
+    spare_rad = torch.minimum(angle_rad - low_rad, high_rad - angle_rad)
+    return (1 - spare_rad / margin_rad).clamp(0, 1.5).sum(dim=1)
+
+
 def torque_limits(env: Task, usable_share: float) -> torch.Tensor:
     """The share of its torque limit that each leg and waist joint uses past `usable_share`, summed."""
     used_share = env.simulator.joint_torque_nm.abs() / env.torque_limits
@@ -294,7 +329,7 @@ def torque_limits(env: Task, usable_share: float) -> torch.Tensor:
 def speed_limits(env: Task, usable_share: float) -> torch.Tensor:
     """The share of its top speed that each leg and waist joint uses past `usable_share`, summed.
 
-    The simulated motors have no top speed, but the real ones do.
+    A motor has little torque left there.
     """
     used_share = env.simulator.dof_vel.abs() / env.dof_vel_limits
     return (used_share - usable_share)[:, LOWER_BODY].clamp(min=0).sum(dim=1)

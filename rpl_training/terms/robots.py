@@ -78,6 +78,8 @@ class Robots:
         rim = np.column_stack([RIM_M, np.full(len(RIM_M), -SOLE_DEPTH_M)])
         self.foot_probes = HeightProbes(sim.scene, feet, np.vstack([sole, rim]), level=False)
 
+        self.joint_is_locked = env.buffer("robots.joint_is_locked", env.num_dof, dtype=torch.bool)
+        """[robot, joint]: whether it stays at zero, whatever the action."""
         self.phase_time_s = env.buffer("robots.phase_time", 2)
         """[robot, foot]: time since touchdown, or minus the time since lift-off."""
         self.foot_forces_w = torch.zeros(round(env.dt / env.sim_dt), env.num_envs, 2, 3, device=env.device)

@@ -11,7 +11,9 @@ from rpl_training.terms.actions import JointTargets
 from rpl_training.terms.arm_reference import ArmReference
 from rpl_training.terms.hand_forces import HandForces
 from rpl_training.terms.locomotion_command import LocomotionCommand
+from rpl_training.terms.refusal import Refusal
 from rpl_training.terms.robots import Robots
+from rpl_training.terrain.routes import Routes
 from rpl_training.terrain.term import BoxTerrain
 
 
@@ -20,9 +22,11 @@ class Task(BaseTask):
 
     simulator: RobotSimulator
     terrain: BoxTerrain
+    route: Routes
     robots: Robots
     servos: JointTargets
     command: LocomotionCommand
+    refusal: Refusal | None
     arm_reference: ArmReference
     hand_forces: HandForces
     joints: tuple[Joint, ...]

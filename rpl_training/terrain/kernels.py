@@ -5,6 +5,8 @@ import warp as wp
 wp.set_module_options({"enable_backward": False})
 
 NO_GROUND_Z_M = wp.constant(-100.0)
+HEADROOM_M = wp.constant(1.6)
+"""A box that is wholly higher than this above a probe is a lintel or a ceiling, and no ground."""
 
 
 @wp.struct
@@ -46,22 +48,16 @@ def ray_span(low: wp.vec3, high: wp.vec3, direction: wp.vec3):
     return wp.vec2(wp.max(wp.min(a, b)), wp.min(wp.max(a, b)))
 
 
-@wp.kernel
-def probe_heights(
-    scene: Scene,
-    body: wp.array(dtype=int),
-    offset: wp.array(dtype=wp.vec3),
-    level: bool,
-    clearance: wp.array2d(dtype=float),
-):
-    """clearance[robot, probe]: how far a point on a body is above the highest terrain at its x and y."""
-    robot, probe = wp.tid()
-    pose = body_pose(scene, robot, body[probe])
-    turn = wp.transform_get_rotation(pose)
-    if level:
-        ahead = wp.quat_rotate(turn, wp.vec3(1.0, 0.0, 0.0))
-        turn = wp.quat_from_axis_angle(wp.vec3(0.0, 0.0, 1.0), wp.atan2(ahead[1], ahead[0]))
-    point = wp.transform_get_translation(pose) + wp.quat_rotate(turn, offset[probe])
+@wp.func
+def yaw_only(turn: wp.quat):
+    """The turn about the vertical that gives the same heading."""
+    ahead = wp.quat_rotate(turn, wp.vec3(1.0, 0.0, 0.0))
+    return wp.quat_from_axis_angle(wp.vec3(0.0, 0.0, 1.0), wp.atan2(ahead[1], ahead[0]))
+
+
+@wp.func
+def clearance_at(scene: Scene, robot: int, point: wp.vec3):
+    """How far a point is above the highest terrain at its x and y, leaving out what is overhead."""
     tile = scene.tile[robot]
     lowest = point[2] - NO_GROUND_Z_M
     for box in range(scene.tiles.count[tile]):
@@ -70,6 +66,24 @@ def probe_heights(
             centre = to_box * (scene.tiles.centre[tile, box] - point)
             half = scene.tiles.half_size[tile, box]
             span = ray_span(centre - half, centre + half, to_box * wp.vec3(0.0, 0.0, -1.0))
-            if span[0] <= span[1]:
+            if span[0] <= span[1] and span[1] > -HEADROOM_M:
                 lowest = wp.min(lowest, span[0])
-    clearance[robot, probe] = lowest
+    return lowest
+
+
+@wp.kernel
+def probe_heights(
+    scene: Scene,
+    body: wp.array(dtype=int),
+    offset: wp.array(dtype=wp.vec3),
+    level: bool,
+    clearance: wp.array2d(dtype=float),
+):
+    """clearance[robot, probe]: that of a point on a body."""
+    robot, probe = wp.tid()
+    pose = body_pose(scene, robot, body[probe])
+    turn = wp.transform_get_rotation(pose)
+    if level:
+        turn = yaw_only(turn)
+    point = wp.transform_get_translation(pose) + wp.quat_rotate(turn, offset[probe])
+    clearance[robot, probe] = clearance_at(scene, robot, point)

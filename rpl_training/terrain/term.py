@@ -8,19 +8,16 @@ import numpy as np
 import torch
 from holosoma.envs.base_task.base_task import BaseTask
 from holosoma.managers.utils import resolve_callable
-from scipy.ndimage import minimum_filter1d
 
+from rpl_sim2sim.course import FOOTHOLDS
 from rpl_sim2sim.errors import InputError
-from rpl_training.config.terrain import KINDS, TileRanges
+from rpl_training.config.terrain import BUILDING_KINDS, TileRanges, kinds_of
 from rpl_training.config.tree import parse
 from rpl_training.ops.tensors import assign_where
 from rpl_training.presets.holosoma_types import BoxTerrainCfg
 from rpl_training.terrain.scene import upload_tiles
+from rpl_training.terrain.tile import LONGEST_ROUTE_M
 from rpl_training.terrain.tiles import TileFactory
-
-PROFILE_STEP_M = 0.05
-PROFILE_BINS = 256
-STONES_MARGIN_M = 0.6
 
 
 class BoxTerrain:
@@ -29,7 +26,7 @@ class BoxTerrain:
     def __init__(self, cfg: BoxTerrainCfg, env: BaseTask) -> None:
         self.num_levels = cfg.num_rows
         self._device = env.device
-        self.kinds = tuple(dict.fromkeys([*KINDS, *cfg.obstacles]))
+        self.kinds = kinds_of(cfg.terrain_config, [*cfg.obstacles, *cfg.courses])
         columns = self._apportion(cfg.terrain_config, cfg.num_cols)
         self._tiles_per_kind = dict(zip(self.kinds, columns * cfg.tiles_per_cell))
         self.kinds_with_tiles = tuple(kind for kind, count in self._tiles_per_kind.items() if count)
@@ -38,9 +35,8 @@ class BoxTerrain:
             obstacles = {name: resolve_callable(path, context="obstacle") for name, path in cfg.obstacles.items()}
         except ValueError as error:
             raise InputError(str(error)) from error
-        factory = TileFactory(
-            parse(TileRanges, cfg.ranges, "terrain.ranges"), np.random.default_rng(env.seed), obstacles
-        )
+        ranges = parse(TileRanges, cfg.ranges, "terrain.ranges")
+        factory = TileFactory(ranges, np.random.default_rng(env.seed), obstacles, cfg.courses)
         self.tiles = [
             factory.draw(kind, level / max(self.num_levels - 1, 1))
             for level in range(self.num_levels)
@@ -51,17 +47,14 @@ class BoxTerrain:
         self._tiles_per_level = len(self.tiles) // self.num_levels
         self._kind_tile_count = self._table(list(self._tiles_per_kind.values()))
         self._kind_first_tile = self._kind_tile_count.cumsum(0) - self._kind_tile_count
-        self._goal_x_m = self._table([tile.goal_x_m for tile in self.tiles]).float()
+        if any(LONGEST_ROUTE_M < tile.goal_m < np.inf for tile in self.tiles):
+            raise InputError(f"a lane's goal must be within {LONGEST_ROUTE_M:g} m; shorten its obstacles")
+        self._goal_m = self._table([tile.goal_m for tile in self.tiles]).float()
+        self._run_up_m = self._table([tile.run_up_m for tile in self.tiles]).float()
         self._steepest_slope = self._table([tile.steepest_slope for tile in self.tiles]).float()
-
-        if any(PROFILE_BINS * PROFILE_STEP_M < tile.goal_x_m < np.inf for tile in self.tiles):
-            raise InputError(f"a lane's goal must be within {PROFILE_BINS * PROFILE_STEP_M:g} m; shorten its obstacles")
-        x_m = (np.arange(PROFILE_BINS) + 0.5) * PROFILE_STEP_M
-        surface_m = np.array([tile.course.height_m(x_m) for tile in self.tiles])
-        self._lowest_surface_m = self._table(minimum_filter1d(surface_m, size=9, axis=1)).float()
-        self._over_stones = self._table([tile.course.has_stones(x_m) for tile in self.tiles])
-        self._near_stones = self._table([tile.course.has_stones(x_m, STONES_MARGIN_M) for tile in self.tiles])
-        self._has_stones = self._over_stones.any(dim=1)
+        self._highest_step_m = self._table([tile.highest_step_m for tile in self.tiles]).float()
+        self._has_walls = self._table([tile.has_walls for tile in self.tiles])
+        self._has_stones = self._table([bool(tile.course.regions_m(FOOTHOLDS)) for tile in self.tiles])
 
         self.kind = env.buffer("terrain.kind", dtype=torch.long)
         self.level = env.buffer("terrain.level", dtype=torch.long)
@@ -91,17 +84,33 @@ class BoxTerrain:
 
     @property
     def is_open_ground(self) -> torch.Tensor:
-        """Which robots roam, instead of crossing a lane."""
+        """Which robots are on level ground without end."""
         return self.is_kind("flat")
 
     def is_kind(self, *names: str) -> torch.Tensor:
         """Which robots are on any of these kinds."""
-        return torch.stack([self.kind == self.kinds.index(name) for name in names]).any(dim=0)
+        indices = [self.kinds.index(name) if name in self.kinds else -1 for name in names]
+        return torch.stack([self.kind == index for index in indices]).any(dim=0)
 
     @property
-    def goal_x_m(self) -> torch.Tensor:
-        """Where each robot's lane counts as crossed."""
-        return self._goal_x_m[self.tile.long()]
+    def goal_m(self) -> torch.Tensor:
+        """The progress at which each robot has arrived. It is infinite where robots roam."""
+        return self._goal_m[self.tile.long()]
+
+    @property
+    def run_up_m(self) -> torch.Tensor:
+        """How far before its first obstacle each robot may be put."""
+        return self._run_up_m[self.tile.long()]
+
+    @property
+    def highest_step_m(self) -> torch.Tensor:
+        """Of the stairs and platforms on each robot's tile."""
+        return self._highest_step_m[self.tile.long()]
+
+    @property
+    def has_walls(self) -> torch.Tensor:
+        """Whose route has walls or rails along it."""
+        return self._has_walls[self.tile.long()]
 
     @property
     def steepest_slope(self) -> torch.Tensor:
@@ -110,20 +119,8 @@ class BoxTerrain:
 
     @property
     def has_stones(self) -> torch.Tensor:
-        """Whose tile has stepping stones anywhere."""
+        """Whose tile has stones, a gap or a beam anywhere."""
         return self._has_stones[self.tile.long()]
-
-    def lowest_surface_m(self, x_m: torch.Tensor) -> torch.Tensor:
-        """The lowest walking surface within 0.2 m of each of x_m [robot, point]. Pits do not count."""
-        return self._lowest_surface_m[self.tile.long()[:, None], _bin(x_m)]
-
-    def over_stones(self, x_m: torch.Tensor) -> torch.Tensor:
-        """Whose position `x_m` is over stepping stones."""
-        return self._over_stones[self.tile.long(), _bin(x_m)]
-
-    def near_stones(self, x_m: torch.Tensor) -> torch.Tensor:
-        """Whose position `x_m` is over stepping stones, or within STONES_MARGIN_M of them."""
-        return self._near_stones[self.tile.long(), _bin(x_m)]
 
     def _require_tiles(self, shares: Mapping[str, float]) -> None:
         for kind, share in shares.items():
@@ -132,15 +129,12 @@ class BoxTerrain:
 
     def _apportion(self, shares: Mapping[str, float], total: int) -> np.ndarray:
         """Whole counts per kind that follow the shares and sum to `total`."""
+        known = dict.fromkeys([*self.kinds, *BUILDING_KINDS])
         unknown = sorted(set(shares) - set(self.kinds))
         if unknown:
-            raise InputError(f"unknown terrain kinds {unknown}; the kinds are {', '.join(self.kinds)}")
+            raise InputError(f"unknown terrain kinds {unknown}; the kinds are {', '.join(known)}")
         cumulative = np.cumsum([0.0] + [shares.get(kind, 0.0) for kind in self.kinds])
         return np.diff(np.round(cumulative / cumulative[-1] * total)).astype(int)
 
     def _table(self, values: Any) -> torch.Tensor:
         return torch.as_tensor(np.asarray(values), device=self._device)
-
-
-def _bin(x_m: torch.Tensor) -> torch.Tensor:
-    return (x_m / PROFILE_STEP_M).long().clamp(0, PROFILE_BINS - 1)

@@ -15,7 +15,6 @@ from holosoma.config_types.experiment import ExperimentConfig
 from rpl_sim2sim.errors import InputError
 from rpl_training.algorithms import checkpoints, teachers
 from rpl_training.config.run import BASE, STUDENT, RunConfig
-from rpl_training.config.terrain import OBSTACLE_KINDS
 from rpl_training.ops import files, ranks
 from rpl_training.presets.changes import with_training
 from rpl_training.presets.derive import experiment_for
@@ -76,7 +75,7 @@ def stages_for(config: RunConfig, experts: Sequence[str] | None = None) -> list[
     available = [name for name in config.specialties if config.teacher_terrain(name)]
     first = [BASE] if config.forks.enabled else []
     if experts is None:
-        return [*first, *available]
+        return first if first and not config.forks.by_default else [*first, *available]
     named = []
     for expert in experts:
         matching = [name for name in (*first, *available) if f"{name}_".startswith(f"{expert}_")]
@@ -115,7 +114,7 @@ def _own_or_shipped_teacher(run: Run, kind: str, planned: Collection[str]) -> Pa
             raise InputError(f"{path.parent} holds an unfinished expert; finish it first")
     if own := teachers.in_folder(run.folder, kind):
         return own
-    if kind not in OBSTACLE_KINDS:
+    if kind in run.config.for_stage(STUDENT).terrain.obstacles:
         raise InputError(f"there is no teacher for {kind}: train one in this run, or name one with --teachers")
     shipped = teachers.shipped(run.config.for_stage(STUDENT).student)
     return teachers.find([shipped], [kind], [kind])[kind]

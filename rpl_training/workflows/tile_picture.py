@@ -14,7 +14,7 @@ from rpl_training.env import build_task
 from rpl_training.ops.ranks import pick_device
 from rpl_training.presets.changes import with_terrain, with_training
 from rpl_training.terrain.scene import HeightProbes, grid_m
-from rpl_training.terrain.tiles import START_LENGTH_M
+from rpl_training.terrain.tile import START_LENGTH_M
 
 BEFORE_OBSTACLE_M = 0.3
 MAP_X_M = np.arange(-1.5, 5.5, 0.02)

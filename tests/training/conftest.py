@@ -3,13 +3,12 @@ from unittest import mock
 
 import numpy as np
 import pytest
-from training_support import TRANSFORMER, make_env, small, trainer_for
+from training_support import LANES, TRANSFORMER, make_env, small, trainer_for
 
 from rpl_sim2sim.course import SECTION_TYPES
 from rpl_sim2sim.policy.observation import TERMS
 from rpl_sim2sim.user_code import IMPORTED_FILES
 from rpl_training.algorithms import teachers
-from rpl_training.presets import experiments
 
 
 @pytest.fixture
@@ -35,7 +34,7 @@ def sensor(seeing_env):
 @pytest.fixture(scope="session")
 def teacher_file(tmp_path_factory):
     """An expert after one iteration."""
-    trainer = trainer_for(experiments.fast_base, tmp_path_factory.mktemp("expert"), 1)
+    trainer = trainer_for(LANES, tmp_path_factory.mktemp("expert"), 1)
     trainer.learn()
     return trainer.log_dir / teachers.FILE_NAME
 

@@ -15,6 +15,7 @@ from holosoma.utils.helpers import get_class
 from rpl_sim2sim.errors import InputError
 from rpl_training.ops.joints import describe_joints
 from rpl_training.ops.tensors import assign_where, rotate, rotate_inverse
+from rpl_training.simulator import drives
 from rpl_training.simulator.hosted import kernels
 from rpl_training.simulator.hosted.ground import Ground
 from rpl_training.simulator.hosted.skeleton import Skeleton
@@ -73,6 +74,7 @@ class HostedSimulator(RobotSimulator):
             raise InputError("the simulator's joints are not those of the G1, in the G1's order")
         self._host_feet = self._host_pair(self._robot.foot_body_name)
         self._host_shins = self._host_pair("knee_link")
+        self._host_upper_body = [self.host.body_names.index(self._robot.torso_name), *self._host_pair("elbow_link")]
 
     def create_envs(self, num_envs: int, _: torch.Tensor, base_init_state: torch.Tensor) -> None:
         """Create the host's robots, and the copy of their state that terms use."""
@@ -100,6 +102,7 @@ class HostedSimulator(RobotSimulator):
         self.body_quat_wxyz = zeros(self.num_bodies, 4)
         self.foot_force_w = zeros(2, 3)
         self._shin_force_w = zeros(2, 3)
+        self._upper_body_force_w = zeros(len(self._host_upper_body), 3)
         self._wrenches_w = zeros(self.num_bodies, 6)
         self.scene = make_scene(self._terrain.boxes, self._terrain.tile, self.body_position_m, self.body_quat_wxyz)
         # As the host last had them. NaN differs from everything, so the first step writes all.
@@ -139,6 +142,10 @@ class HostedSimulator(RobotSimulator):
         at_wall = sideways_n > TOUCH_N + WALL_FORCE_RATIO * upward_n
         return at_wall | (self._shin_force_w.norm(dim=2) > TOUCH_N)
 
+    @property
+    def body_bumped(self) -> torch.Tensor:
+        return (self._upper_body_force_w.norm(dim=2) > TOUCH_N).any(dim=1)
+
     def state_tensors(self) -> dict[str, torch.Tensor]:
         drawn = {"body_mass": self.body_mass_kg, "centre_of_mass": self._centre_m, "kp": self._kp, "kd": self._kd}
         return {**super().state_tensors(), **drawn}
@@ -169,7 +176,12 @@ class HostedSimulator(RobotSimulator):
             self._start()
         self._write_changes()
         torque_nm = self._kp * (self.joint_target_rad - self.dof_pos) - self._kd * self.dof_vel
-        torch.clamp(torque_nm, -self._torque_limit_nm, self._torque_limit_nm, out=self.joint_torque_nm)
+        friction_nm: torch.Tensor | float = 0.0
+        if self.drives is not None:
+            torque_nm = torque_nm.clamp(*drives.torque_range_nm(self.drives, self.dof_vel).unbind(2))
+            friction_nm = drives.friction_nm(self.drives, self.dof_vel)
+        # The host's own limits hold as well.
+        torch.clamp(torque_nm + friction_nm, -self._torque_limit_nm, self._torque_limit_nm, out=self.joint_torque_nm)
         self.host.apply_torques_at_dof(self.joint_torque_nm)
         self._apply_wrenches()
         self.host.simulate_at_each_physics_step()
@@ -231,6 +243,7 @@ class HostedSimulator(RobotSimulator):
         self._qvel.copy_(torch.cat([velocity_w, rotate_inverse(quat_wxyz, spin_w), host.dof_vel[:]], dim=1))
         self.foot_force_w.copy_(host.contact_forces[:, self._host_feet])
         self._shin_force_w.copy_(host.contact_forces[:, self._host_shins])
+        self._upper_body_force_w.copy_(host.contact_forces[:, self._host_upper_body])
         self._host_motion = self._motion()
         self.forward_kinematics()
 

@@ -20,7 +20,7 @@ from rpl_sim2sim.policy.network import Network
 from rpl_training.algorithms import checkpoints
 from rpl_training.algorithms.teachers import Teachers
 from rpl_training.config.commands import LocomotionConfig
-from rpl_training.config.terrain import OBSTACLE_KINDS
+from rpl_training.config.terrain import FORWARD_KINDS, kinds_of
 from rpl_training.env import LocoManipulation, build_task
 from rpl_training.env.description import describe, require_same_task
 from rpl_training.ops import files
@@ -35,7 +35,7 @@ STEPS_PER_CHECK = 20
 """Asking whether any robot is still going makes the host wait for the GPU."""
 
 RunStudent = Callable[..., Union[torch.Tensor, Tuple[torch.Tensor, ...]]]
-"""From a batch of a description's inputs to the actions, or to those and the next memory."""
+"""From a batch of a description's inputs to the actions, or to all of its outputs."""
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,8 @@ def evaluate(policy: Path, task: EvaluationTask, sample: Sample, device: str) ->
     student = open_student(policy, device) if checkpoints.is_student(policy) else None
     experiment = with_sensors_for(task.experiment, student[0] if student else None)
 
-    kinds = list(dict.fromkeys([*OBSTACLE_KINDS, *experiment.terrain.terrain_term.obstacles]))
+    terrain = experiment.terrain.terrain_term
+    kinds = kinds_of(terrain.terrain_config, [*terrain.obstacles, *terrain.courses])[1:]
     locomotion = LocomotionConfig(**experiment.command.setup_terms["locomotion"].params)
     directions = list(FACING_RAD)[
         : 4 if locomotion.crosses_at_any_heading else 2 if locomotion.crosses_backwards else 1
@@ -89,7 +90,12 @@ def evaluate(policy: Path, task: EvaluationTask, sample: Sample, device: str) ->
         "task_sha256": hashlib.sha256(exact_task.encode()).hexdigest(),
         "seed": sample.seed,
         "episodes": sample.episodes,
-        "terrains": {kind: _summary(counts, sample.episodes) for kind, counts in zip(kinds, successes)},
+        "terrains": {
+            kind: _summary(counts.sum(axis=1, keepdims=True), sample.episodes * len(directions))
+            if kind in FORWARD_KINDS
+            else _summary(counts, sample.episodes)
+            for kind, counts in zip(kinds, successes)
+        },
     }
 
 
@@ -105,7 +111,7 @@ def _for_evaluation(
     )
     experiment = with_training(experiment, num_envs=robots, seed=sample.seed)
     # Whatever was asked for in training, every robot here is told to go far enough to reach the goal.
-    pace = {name: getattr(LocomotionConfig, name) for name in ("crossing_speed_m_s", "pause_s")}
+    pace = {name: getattr(LocomotionConfig, name) for name in ("crossing_speed_m_s", "pause_s", "stray_chance")}
     experiment = with_params(experiment, "command", "locomotion", **pace)
     return replace(experiment, curriculum=CurriculumManagerCfg(), reward=RewardManagerCfg({}))
 
@@ -141,6 +147,9 @@ def student_in(env: LocoManipulation, description: PolicyDescription, run: RunSt
         if isinstance(outputs, torch.Tensor):
             return outputs
         memory.copy_(outputs[1])
+        if description.envelope and env.refusal:
+            env.refusal.judgement.copy_(outputs[2])
+            env.refusal.goes_by_judgement.fill_(True)
         return outputs[0]
 
     return act

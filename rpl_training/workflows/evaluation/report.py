@@ -7,12 +7,14 @@ import hashlib
 import html
 import io
 import json
+import math
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
 
+CHARTS_PER_ROW = 4
 _PAGE = """<!doctype html>
 <meta charset="utf-8"><title>RPL evaluation</title>
 <style>body {{ font-family: sans-serif; margin: 2em }} td, th {{ padding: 0.3em 1em; text-align: right }}</style>
@@ -34,9 +36,8 @@ def table(result: dict[str, Any]) -> list[list[str]]:
     directions = next(iter(result["terrains"].values()))["directions"]
     rows = [["terrain", "success", *directions, "paper's mean level"]]
     for kind, terrain in result["terrains"].items():
-        rows.append(
-            [kind, cell(terrain), *map(cell, terrain["directions"].values()), f"{terrain['paper_mean_level']:.1f}"]
-        )
+        ways = [cell(terrain["directions"][name]) if name in terrain["directions"] else "" for name in directions]
+        rows.append([kind, cell(terrain), *ways, f"{terrain['paper_mean_level']:.1f}"])
     return rows
 
 
@@ -74,9 +75,10 @@ def page(result: dict[str, Any]) -> str:
 
 
 def _picture(result: dict[str, Any]) -> str:
-    figure = Figure(figsize=(12, 3.2), layout="constrained")
+    rows = math.ceil(len(result["terrains"]) / CHARTS_PER_ROW)
+    figure = Figure(figsize=(12, 3.2 * rows), layout="constrained")
     for column, (kind, terrain) in enumerate(result["terrains"].items(), start=1):
-        axes = figure.add_subplot(1, len(result["terrains"]), column, title=kind, xlabel="level", ylim=(-0.02, 1.02))
+        axes = figure.add_subplot(rows, CHARTS_PER_ROW, column, title=kind, xlabel="level", ylim=(-0.02, 1.02))
         for name, direction in terrain["directions"].items():
             levels = np.arange(len(direction["levels"]))
             axes.plot(levels, [level["rate"] for level in direction["levels"]], "o-", label=name)

@@ -41,9 +41,10 @@ def task_of_policy(policy: Path, trusted_modules: Container[str] = ()) -> Evalua
     if path.suffix == ".onnx":
         description = Network(path).description
         task = export.read_task(path)
+        students = {name: run.for_stage(STUDENT) for name, run in PRESETS.items()}
         fitting = [
             name
-            for name, run in PRESETS.items()
+            for name, run in students.items()
             if run.commands.locomotion.roaming_leftward_m_s == description.command_ranges["leftward_m_s"]
             and run.student.has_memory == (description.memory_size > 0)
         ]
@@ -58,7 +59,7 @@ def task_of_policy(policy: Path, trusted_modules: Container[str] = ()) -> Evalua
         path = beside
         task = records.task_of(checkpoints.read(beside)["experiment_config"])
     if task is None:
-        name = fitting[0] if fitting else "fast"
+        name = fitting[0] if fitting else "fast-transformer"
         return task_of_config(PRESETS[name], f"the {name} preset, since {path} records no task")
     motions = records.motions_path(task)
     if motions and not Path(motions).is_file():
@@ -75,7 +76,7 @@ def _first_teacher(folder: Path) -> Path:
 def _reads_as_in(actor: dict[str, Any], preset: RunConfig) -> bool:
     """Whether a teacher's lower body has the groups and the height map of a preset's."""
     groups = actor["groups"]
-    if set(groups) != set(preset.expert.lower.actor_groups):
+    if preset.commands.refusal.enabled or set(groups) != set(preset.expert.lower.actor_groups):
         return False
     rows, columns = preset.observations.groups["height_map"].terms["height_scan"].params["points"]
     return sum(size for _, size, _ in groups["height_map"]["terms"]) == rows * columns

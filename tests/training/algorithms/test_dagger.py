@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import torch
 from support import run
-from training_support import TRANSFORMER, small, trainer_for
+from training_support import RECURRENT_ON_LANES, TRANSFORMER, small, trainer_for
 
 from rpl_sim2sim.errors import InputError
 from rpl_training.algorithms import checkpoints, teachers
@@ -23,21 +23,22 @@ from rpl_training.workflows.evaluation import episodes
 def trained_student(request, tmp_path_factory, teacher_file):
     preset = experiments.fast_student if request.param == "recurrent" else TRANSFORMER
     trainer = trainer_for(preset, tmp_path_factory.mktemp("student"), 6, minibatches=5, rollout_frames=3)
+    if preset is not TRANSFORMER:
+        teacher_file = trainer_for(experiments.fast_base, tmp_path_factory.mktemp("expert"), 1).finish()
     trainer.load_teacher([teacher_file])
     trainer.learn()
     return trainer
 
 
 def test_each_terrain_is_labelled_by_its_teacher(tmp_path):
-    trainer = trainer_for(experiments.fast_student, tmp_path, 1)
-    trainer.load_teacher([teachers.SHIPPED_DIR])
+    trainer = trainer_for(RECURRENT_ON_LANES, tmp_path, 1)
     for number, kind in enumerate(("slopes", "stairs_up", "stairs_down", "stones")):
         trainer.teachers.of_kind[kind] = lambda seen, number=number: torch.full(
             (len(seen["footing"]), 29), float(number)
         )
     with torch.no_grad():
         trainer._choose_actions()
-    assert trainer._label[:, 0].tolist() == [0, 0, 1, 1, 2, 2, 3, 3, 3, 3]
+    assert trainer._label[:, 0].tolist() == [0, 0, 0, 1, 1, 2, 2, 3, 3, 3]
 
 
 def test_the_gate_has_the_released_policys_values():
@@ -62,7 +63,7 @@ def test_distillation_lowers_the_error(trained_student):
 @pytest.mark.xdist_group("trained_student")
 def test_learning_the_onnx_file_and_evaluation_give_the_actions_that_drove_the_robots(trained_student):
     trainer = trained_student
-    description, run_onnx = episodes._open_student(trainer.log_dir / "student.onnx", "cpu")
+    description, run_onnx = episodes.open_student(trainer.log_dir / "student.onnx", "cpu")
     assert description == trainer.description
     env = trainer.env
     env.reset_all()

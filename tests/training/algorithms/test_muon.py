@@ -37,7 +37,7 @@ def test_matrices_of_any_shape_move_as_under_torchs_muon():
 
 def test_a_nan_gradient_reaches_neither_weights_nor_momentum():
     network = torch.nn.ModuleDict({"actor": Mlp(3, (4,), 1)})
-    optimiser = GuardedAdam(network, 0.1, FAST.student, with_muon=True)
+    optimiser = GuardedAdam(network, 0.1, FAST.student)
     optimiser.step(network["actor"](torch.ones(1, 3)).sum())
     before = copy.deepcopy([network.state_dict(), optimiser.state_tensors()])
     assert before[1]["muon_momentum"].any() and "actor.output.weight.exp_avg" in before[1]

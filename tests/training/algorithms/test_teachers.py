@@ -5,13 +5,20 @@ from unittest import mock
 
 import pytest
 import torch
-from training_support import FULL_SIZE, NO_REWARDS, crossings_by_shipped_teachers, make_env, small
+from training_support import (
+    FULL_SIZE,
+    LANES,
+    LANES_AT_ANY_HEADING,
+    NO_REWARDS,
+    crossings_by_shipped_teachers,
+    make_env,
+    small,
+)
 
 from rpl_sim2sim.errors import InputError
 from rpl_training.algorithms import teachers
 from rpl_training.config.terrain import OBSTACLE_KINDS
 from rpl_training.ops import files
-from rpl_training.presets import experiments
 from rpl_training.presets.changes import with_params, with_tile_ranges
 
 
@@ -63,14 +70,14 @@ def test_a_teacher_is_fetched_from_wandb(teacher_file, tmp_path, monkeypatch):
 
 
 def test_the_shipped_teachers_cross_middling_terrain():
-    unpaused = with_params(experiments.fast_base, "command", "locomotion", crossing_pause_chance=0.0)
+    unpaused = with_params(LANES, "command", "locomotion", crossing_pause_chance=0.0)
     env = make_env(small(unpaused, num_envs=16, levels=3, reward=NO_REWARDS, **FULL_SIZE))
     env.terrain.assign_kinds(dict.fromkeys(OBSTACLE_KINDS, 1.0))
     assert crossings_by_shipped_teachers(env) >= 15
 
 
 def test_the_shipped_teacher_crosses_middling_terrain_sideways():
-    short = with_tile_ranges(experiments.omni_base, obstacle_length_m=(1.8, 1.8), second_obstacle_share=0.0)
+    short = with_tile_ranges(LANES_AT_ANY_HEADING, obstacle_length_m=(1.8, 1.8), second_obstacle_share=0.0)
     env = make_env(
         small(
             with_params(short, "command", "locomotion", crossing_pause_chance=0.0),

@@ -1,6 +1,6 @@
 import pytest
 import torch
-from training_support import trainer_for
+from training_support import RECURRENT_ON_LANES, trainer_for
 
 from rpl_sim2sim.errors import InputError
 from rpl_training.algorithms import teachers
@@ -17,7 +17,7 @@ def test_resuming_is_exact(preset, settings, tmp_path, teacher_file):
     def begin(name):
         trainer = trainer_for(preset, tmp_path / name, 4, **settings)
         if preset is experiments.fast_student:
-            trainer.load_teacher([teacher_file])
+            trainer.load_teacher([teachers.SHIPPED_DIR])
         return trainer
 
     begin("whole").learn()
@@ -35,12 +35,12 @@ def test_resuming_is_exact(preset, settings, tmp_path, teacher_file):
 
 
 def test_the_launchers_way_of_resuming_refuses_other_settings_and_other_teachers(tmp_path, teacher_file):
-    first = trainer_for(experiments.fast_student, tmp_path, 1)
+    first = trainer_for(RECURRENT_ON_LANES, tmp_path, 1)
     first.load_teacher([teacher_file])
     first.save()
     with pytest.raises(InputError, match=r"student\.learning_rate was 0\.003, and is now 0\.01"):
-        trainer_for(experiments.fast_student, tmp_path, 1, learning_rate=0.01).load(tmp_path / files.CHECKPOINT_NAME)
+        trainer_for(RECURRENT_ON_LANES, tmp_path, 1, learning_rate=0.01).load(tmp_path / files.CHECKPOINT_NAME)
     first.load(tmp_path / files.CHECKPOINT_NAME)
-    first.load_teacher([teachers.SHIPPED_DIR])
+    first.load_teacher([teachers.SHIPPED_DIR / "lanes.pt"])
     with pytest.raises(InputError, match="changed: the teacher for slopes"):
         first.learn()

@@ -16,7 +16,6 @@ from training_support import TINY, rpl_train
 import rpl_training
 from rpl_sim2sim.policy.network import Network
 from rpl_training.algorithms import teachers
-from rpl_training.config.terrain import OBSTACLE_KINDS
 from rpl_training.ops import files
 
 SHORT = ("--iterations", 2, "--terrain.tiles-per-cell", 1, "--expert.rollout-steps", 4)
@@ -36,11 +35,9 @@ def test_every_stage_trains_and_reports(whole_run):
     folder, output = whole_run
     assert output.index("will not learn to walk") < output.index("base 0:")
     assert "left |" in output and "/s | flat" in output
-    stones, base = (
-        files.read(folder / name / "teacher.pt", "teacher")["lower"]["weights"] for name in ("stones", "base")
-    )
-    assert 0 < (stones["mlp.output.weight"] - base["mlp.output.weight"]).abs().max() < 0.1
-    for stage in ("base", *OBSTACLE_KINDS, "student"):
+    assert {path.name for path in folder.iterdir() if path.is_dir()} == {"base", "student"}
+    assert "buildings" in output and f"Teacher for stones: {folder / 'base' / 'teacher.pt'}" in output
+    for stage in ("base", "student"):
         events = EventAccumulator(str(folder / stage)).Reload()
         assert events.Scalars("speed/steps_per_s")[-1].value > 0
 

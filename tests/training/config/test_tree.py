@@ -36,6 +36,7 @@ def test_a_change_reaches_its_setting_in_every_stage_and_no_other():
     rng = random.Random(0)
     for preset in (FAST, OMNI, PARITY):
         numbers = [path for path, value in tree.leaves(preset.for_stage("student")).items() if type(value) is float]
+        numbers.remove("commands.arm_reference.clip_length_s")
         overridden = [path for own in preset.by_stage.values() for path in own if path in numbers]
         for path in rng.sample(numbers, 4) + overridden[:2]:
             changed = preset.changed({path: 0.123})

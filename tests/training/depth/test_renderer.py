@@ -46,7 +46,7 @@ def test_depth_agrees_with_native_mujoco_on_every_terrain(seeing_env, sensor, ex
     qpos_of(seeing_env)[0, 7 + 15 : 7 + 19] = (0.2, 0.0, -0.5, 0.6)
     # Another stands at the very end of its tile, with one camera over the void.
     course = tile_of(seeing_env, 5).course
-    qpos_of(seeing_env)[5, :3] = (course.boundaries_x_m[-1], course.width / 2, course.boundaries_z_m[-1] + 0.78)
+    qpos_of(seeing_env)[5, :3] = (course.boundaries_m[-1], course.width / 2, course.boundaries_z_m[-1] + 0.78)
     seeing_env.simulator.forward_kinematics()
     assert exact.true_depth_m()[0, 0].min() < 0.07
     shares = share_within_1_cm_of_native(seeing_env, exact, sensor.cameras)

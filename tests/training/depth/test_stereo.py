@@ -6,7 +6,7 @@ import mujoco
 import numpy as np
 import pytest
 import torch
-from training_support import make_env, qpos_of, scatter, small, with_tile
+from training_support import RECURRENT_ON_LANES, make_env, qpos_of, scatter, small, with_tile
 
 from rpl_sim2sim.assets import G1_MODEL
 from rpl_sim2sim.policy.depth import Camera, DepthFormat
@@ -15,7 +15,7 @@ from rpl_sim2sim.sim.cameras import RayCameras, View
 from rpl_sim2sim.sim.scene import add_scenery
 from rpl_sim2sim.sim.stereo import StereoCamera, stereo_readable
 from rpl_training.depth import DepthRenderer, StereoDepth
-from rpl_training.presets import FAST, experiments
+from rpl_training.presets import FAST
 from rpl_training.terms.stereo_faults import EpisodeFaults
 
 POOLING = FAST.rig.format
@@ -27,7 +27,7 @@ FLAWLESS = {name: 0.0 for name, value in vars(StereoFaults()).items() if name.en
 
 @pytest.fixture(scope="module")
 def env():
-    env = make_env(small(experiments.fast_student, num_envs=20, tiles_per_cell=1))
+    env = make_env(small(RECURRENT_ON_LANES, num_envs=20, tiles_per_cell=1))
     scatter(env, np.random.default_rng(0))
     return env
 
@@ -90,7 +90,7 @@ def test_each_fault_spoils_as_much_as_in_sim2sim(env, fault, rng):
         return 1 - kept.sum() / clean[:, 1].sum(), (np.abs(images[:, 0] - clean[:, 0]) * kept).sum() / kept.sum()
 
     ours, theirs = [], []
-    for _ in range(8):
+    for _ in range(24 if "strap_chance" in fault else 8):
         faults.redraw(everyone)
         faults.apply(everyone)
         ours.append(harm(stereo.pooled()[:, 0].numpy()))
@@ -100,7 +100,7 @@ def test_each_fault_spoils_as_much_as_in_sim2sim(env, fault, rng):
 
 
 def test_a_patch_of_the_world_stays_where_it_is_as_the_camera_moves():
-    env = make_env(small(experiments.fast_student, num_envs=8, levels=1, tiles_per_cell=1))
+    env = make_env(small(RECURRENT_ON_LANES, num_envs=8, levels=1, tiles_per_cell=1))
     env.simulator.place(env.reset_buf, torch.tensor([[-9.0, 0, 1, 1, 0, 0, 0]] * 8), torch.zeros(8, 29))
     env.simulator.forward_kinematics()
     # Straight down at the open ground from 1 m, where a pixel is 1/48 m wide.

@@ -38,8 +38,8 @@ def test_step_by_step_it_does_what_it_learns_to_do_on_whole_runs(student):
             # Between ticks, neither other images nor another state reach the memory.
             depth = frames.depth[frame] + step
             felt = frames.proprioception[frame] + step
-            action, memory = student(felt, depth, frames.age_s[frame], frame_step, memory)
-            torch.testing.assert_close(memory, percept)
+            action, memory, obstructions = student(felt, depth, frames.age_s[frame], frame_step, memory)
+            torch.testing.assert_close([memory, obstructions], [percept, student.judge(percept)])
             torch.testing.assert_close(action, student.act(felt, percept, frame_step))
 
 

@@ -43,7 +43,11 @@ def test_a_mirrored_world_gives_mirrored_observations_at_every_age_of_the_histor
         "robots.phase_time": lambda x: x.flip(1),
         "hands.force": lambda x: x.flip(1) * flip_y,
     }
+    if env.refusal:
+        rules["refusal.asked_heading"] = torch.neg
     unchanged = ("command.walking", "command.base_height", "arms.frame", "simulator.friction", "servos.delay")
+    for name in ("route.here", "command.straying", "terrain.kind"):
+        state[name].zero_()
     for _ in range(5):
         for name, rule in rules.items():
             state[name] += 0.03 * torch.randn_like(state[name])

@@ -11,7 +11,7 @@ from rpl_training.algorithms.trainer import build_trainer
 from rpl_training.ops.joints import ARMS
 from rpl_training.presets import experiments
 from rpl_training.presets.changes import with_learner
-from rpl_training.terrain.tiles import START_LENGTH_M
+from rpl_training.terrain.tile import START_LENGTH_M
 
 
 @pytest.fixture(scope="module")
@@ -45,6 +45,7 @@ def test_commands_and_forces_are_redrawn_together_every_10_s(crowd):
     env, command, drawn_n = crowd, crowd.command, crowd.state_tensors()["hands.drawn"]
     env.reset_all()
     env.simulator.base_position_m[:, 0] = START_LENGTH_M + 0.3
+    env.route.follow(env.simulator.base_position_m)
     seen, forces_n, changed_s = [], [], []
     for tick in range(2600):
         before_n = drawn_n.clone()

@@ -10,7 +10,7 @@ from training_support import everyone, make_env, small
 
 from rpl_training.ops.joints import ARMS
 from rpl_training.presets import experiments
-from rpl_training.terrain.tiles import START_LENGTH_M
+from rpl_training.terrain.tile import START_LENGTH_M
 
 
 def rates(env):

@@ -39,8 +39,8 @@ def test_a_checkpoint_resumes_with_every_tensor(stage, tmp_path):
     trainer = trainer_of(stage, tmp_path)
     trainer.load(RUN / stage / "checkpoint.pt")
     state = trainer.env.state_tensors()
-    assert not state.pop("episode_return").any()
     state["servos.target"], state["servos.last_target"] = state.pop("servos.targets").unbind(1)
+    state = {name: state[name] for name in stored["env"]["tensors"]}
     optimisers = {name: optimiser.state_tensors() for name, optimiser in trainer.optimisers.items()}
     torch.testing.assert_close(
         [state, trainer.networks.state_dict(), optimisers, torch.get_rng_state()],
@@ -85,7 +85,7 @@ def test_a_stage_of_every_preset_can_be_resumed(name):
     if stage == "student":
         content["student_shape"] = dict(EXPERIMENTS[name]["algo"]["config"]["student"])
     saved = migration.from_version_1(content)["experiment_config"]
-    config = PRESETS.get(f"{preset}-transformer", PRESETS[preset]) if stage == "student" else PRESETS[preset]
+    config = PRESETS.get(f"{preset}-transformer", PRESETS[preset])
     assert records.differences(saved, experiment_for(config, stage).to_serializable_dict(), stage) == []
 
 

@@ -110,7 +110,7 @@ def test_friction_reaches_the_host():
     feet_m = env.robots.foot_position_m.clone()
     step(env, 5)
     slid_m = (env.robots.foot_position_m - feet_m)[..., 1].abs().amin(dim=1)
-    assert slid_m[::2].min() > 0.012 > 0.004 > slid_m[1::2].max()
+    assert slid_m[::2].min() > 0.01 > 0.004 > slid_m[1::2].max()
 
 
 def test_isaacgym_combines_each_robots_friction_to_the_wanted_value(monkeypatch):

@@ -20,7 +20,7 @@ from training_support import (
 
 from rpl_training.presets import experiments
 from rpl_training.simulator.model import CAPSULES, CONTACT_SOLREF, lean_spec
-from rpl_training.terrain.tiles import START_LENGTH_M
+from rpl_training.terrain.tile import START_LENGTH_M
 
 
 def native_twin(env, robot):
@@ -53,7 +53,7 @@ def test_contacts_have_native_mujocos_depth_and_normal(rng):
         sim.find_contacts()
         count, contact = sim.data.nacon.numpy()[0], sim.data.contact
         for robot, (model, data) in enumerate(twins):
-            ours = np.flatnonzero(contact.worldid.numpy()[:count] == robot)
+            ours = np.flatnonzero((contact.worldid.numpy() == robot)[:count] & (contact.geom.numpy()[:count, 0] == 0))
             deepest, native = ours[contact.dist.numpy()[ours].argmin()], data.contact[data.contact.dist.argmin()]
             errors_m.append(abs(contact.dist.numpy()[deepest] - native.dist))
             # MuJoCo's normal points from the capsule to the box.

@@ -1,6 +1,6 @@
 import pytest
 import torch
-from training_support import everyone, make_env, small
+from training_support import LANES, everyone, make_env, small
 
 from rpl_training.presets import experiments
 from rpl_training.presets.changes import with_params
@@ -8,7 +8,7 @@ from rpl_training.presets.changes import with_params
 
 @pytest.mark.parametrize(
     ("preset", "longest_s", "longest_steps"),
-    [(experiments.fast_base, 0.02, 2), (experiments.fast_base, 0.07, 7), (experiments.parity_stones, 0.045, 9)],
+    [(LANES, 0.02, 2), (LANES, 0.07, 7), (experiments.parity_stones, 0.045, 9)],
     ids=["default", "three and a half control steps", "200 Hz"],
 )
 def test_an_action_reaches_the_servos_after_its_whole_delay(preset, longest_s, longest_steps):

@@ -3,16 +3,16 @@ import math
 import numpy as np
 import pytest
 import torch
-from training_support import make_env, small
+from training_support import LANES_AT_ANY_HEADING, make_env, small
 
-from rpl_training.presets import experiments
-from rpl_training.terrain.tiles import START_LENGTH_M
+from rpl_training.terrain.tile import START_LENGTH_M
 
 
 def test_commands_cover_their_ranges_and_never_turn_on_stones():
     env = make_env(small(num_envs=400))
     command, kinds = env.command, env.terrain.robots_of_kind
     env.simulator.base_position_m[:, 0] = START_LENGTH_M + 0.5
+    env.route.follow(env.simulator.base_position_m)
     seen = []
     for _ in range(1000):
         command.step()
@@ -27,7 +27,7 @@ def test_commands_cover_their_ranges_and_never_turn_on_stones():
 
 
 def test_lanes_are_crossed_at_any_heading_within_the_command_ranges():
-    env = make_env(small(experiments.omni_base, num_envs=600))
+    env = make_env(small(LANES_AT_ANY_HEADING, num_envs=600))
     command, lanes = env.command, ~env.terrain.is_open_ground & env.command.walking
     forward, leftward, _ = command.velocity[lanes].unbind(1)
     counts = np.histogram(torch.atan2(leftward, forward), bins=8, range=(-math.pi, math.pi))[0]
@@ -37,7 +37,7 @@ def test_lanes_are_crossed_at_any_heading_within_the_command_ranges():
 
 
 def test_a_robot_keeps_its_angle_to_the_lane_and_changes_its_side():
-    env = make_env(small(experiments.omni_base, num_envs=600))
+    env = make_env(small(LANES_AT_ANY_HEADING, num_envs=600))
     env.terrain.assign_kinds({"stones": 1.0})
     first, second = (env.reset_all() and env.command.heading_rad.sin() for _ in range(2))
     assert first.abs().numpy() == pytest.approx(second.abs().numpy(), abs=1e-5)

@@ -9,12 +9,11 @@ import torch
 from holosoma.config_types.reward import RewardTermCfg
 from scipy.spatial.transform import Rotation
 from support import quat_wxyz
-from training_support import everyone, make_env, small
+from training_support import LANES_AT_ANY_HEADING, everyone, make_env, small
 
-from rpl_training.presets import experiments
 from rpl_training.terms import paper_rewards as paper
 from rpl_training.terms import rewards
-from rpl_training.terrain.tiles import START_LENGTH_M
+from rpl_training.terrain.tile import START_LENGTH_M
 
 pytestmark = pytest.mark.xdist_group("rewards")
 
@@ -48,6 +47,9 @@ AT_REST = {
     "feet_velocity_w": (0, 0, 0),
     "supported": (1, 1),
     "bumped": (0, 0),
+    "arm_bumped": 0,
+    "refused": False,
+    "cut_share": 0,
     "phase_s": (1, 1),
     # On each foot, in each of the control step's two physics steps.
     "foot_forces": (0, 0, 0),
@@ -67,7 +69,7 @@ AT_REST = {
 @pytest.fixture(scope="module")
 def task():
     """Five robots, because no other axis has that length."""
-    return make_env(small(experiments.omni_base, num_envs=5, levels=5, tiles_per_cell=1))
+    return make_env(small(LANES_AT_ANY_HEADING, num_envs=5, levels=5, tiles_per_cell=1))
 
 
 def put(env, **changes):
@@ -93,6 +95,8 @@ def put(env, **changes):
         "wanted_height": command.base_height_m,
         "wanted_waist": command.waist_rad,
         "drift": command.drift,
+        "refused": command.refused,
+        "cut_share": command.cut_share,
         "x_m": sim.base_position_m[:, 0],
         "pelvis_z": sim.base_position_m[:, 2],
         "velocity_w": sim.base_velocity_w,
@@ -128,10 +132,12 @@ def put(env, **changes):
 
     robots.foot_forces_w[:] = values("foot_forces").expand(2, 2, 3)[:, None]
     sim.foot_force_w[:] = robots.foot_forces_w[-1]
-    # Per leg, the touch reports of the sole's two rails and of the shin.
-    touch = sim._touch.view(-1, 2, 3).zero_()
+    # Per leg, the touch reports of the sole's two rails, the shin and the thigh.
+    touch = sim._touch_by_leg.zero_()
     touch[..., 0] = values("supported")
     touch[..., 2] = values("bumped")
+    sim._touch[:, -1] = values("arm_bumped")
+    env.route.follow(sim.base_position_m)
 
 
 def cases(term, params, *rows):
@@ -339,6 +345,33 @@ CASES = [
         ((exp(-0.5) + 2 * (exp(-2) + exp(-4.5) + exp(-8))) / sqrt(2 * pi), {"scan_clearance": pit_beside(7, 8)}),
         (0, {"scan_clearance": pit_beside(7, 13), **LEFT_UP}),
         (0, {"scan_clearance": [1.0] * 13 + [0.2] * 13}),
+    ),
+    *cases(rewards.body_bump, {}, (1, {"arm_bumped": 1}), (0, {"bumped": (1, 1)})),
+    *cases(
+        rewards.being_refused,
+        {"walking_share": 0.4},
+        (1, {"refused": True, **STANDING}),
+        (0.2, {"cut_share": 0.5}),
+        (0, {"cut_share": 0.5, **STANDING}),
+    ),
+    *cases(
+        rewards.torso_roll,
+        {"free_rad": 0.03},
+        (np.sin(0.2) - 0.03, {"torso": (NORTH, 0, -0.2)}),
+        (0, {"torso": (NORTH, 0.2, 0)}),
+        (0, {"torso": (NORTH, 0, 0.2), **STANDING}),
+    ),
+    *cases(
+        rewards.steep_tilt,
+        {"free_rad": 0.15},
+        (np.sin(0.3) - 0.15, {"pelvis": (NORTH, 0.3, 0)}),
+        (0, {"pelvis": (NORTH, 0.3, 0), "wanted_height": 0.5}),
+    ),
+    *cases(
+        rewards.joint_stops,
+        {"margin_rad": 0.06},
+        (1.5, {"angles": {"left_ankle_roll": 0.2618, "right_ankle_roll": -0.2318}}),
+        (0, {}),
     ),
     *cases(rewards.stumble, {}, (2, {"bumped": (1, 1)}), (1, {"bumped": (0, 1)}), (0, {})),
     *cases(

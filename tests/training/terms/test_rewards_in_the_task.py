@@ -4,12 +4,11 @@ import math
 
 import pytest
 import torch
-from training_support import HostTraffic, make_env, small, step
+from training_support import LANES_AT_ANY_HEADING, HostTraffic, make_env, small, step
 
-from rpl_training.presets import experiments
 from rpl_training.terms import rewards
 from rpl_training.terms.rewards import near_miss, planar_speed, uneven_load
-from rpl_training.terrain.tiles import START_LENGTH_M
+from rpl_training.terrain.tile import START_LENGTH_M
 
 
 def test_gait_penalties_by_hand(env):
@@ -29,13 +28,14 @@ def test_gait_penalties_by_hand(env):
 
 
 def test_overspeed_is_free_near_stones_in_any_direction():
-    env = make_env(small(experiments.omni_base, num_envs=4))
+    env = make_env(small(LANES_AT_ANY_HEADING, num_envs=4))
     env.terrain.assign_kinds({"stones": 1.0})
     env.reset_all()
     sim = env.simulator
     sim.base_quat_wxyz[:], sim.base_position_m[:, 0] = torch.tensor([1.0, 0, 0, 0]), START_LENGTH_M
     sim.base_position_m[3, 0], env.command.velocity[:] = 0.5, torch.tensor([0.0, 0.5, 0.0])
     sim.base_velocity_w[:, :2] = torch.tensor([[0.0, 0.8], [0.0, 0.2], [0.3, 0.5], [0.0, 0.8]])
+    env.route.follow(sim.base_position_m)
     assert planar_speed(env, 0.09, 0.35).tolist() == pytest.approx([1, 1 / math.e, 1 / math.e, 1 / math.e])
     with HostTraffic() as traffic:
         step(env)
@@ -43,7 +43,7 @@ def test_overspeed_is_free_near_stones_in_any_direction():
 
 
 def test_standing_on_one_leg_or_at_an_edge_is_penalised(monkeypatch):
-    env = make_env(small(experiments.omni_base, num_envs=3))
+    env = make_env(small(LANES_AT_ANY_HEADING, num_envs=3))
     env.command.walking[:] = torch.tensor([False, False, True])
     env.robots.foot_forces_w[..., 2] = torch.tensor([[200.0, 200.0], [100.0, 300.0], [0.0, 400.0]])
     assert uneven_load(env).tolist() == [0, 0.5, 0]

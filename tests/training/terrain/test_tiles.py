@@ -3,9 +3,10 @@ import math
 import numpy as np
 import pytest
 
+from rpl_sim2sim.course import StoneField
 from rpl_sim2sim.course.sections import Site, Slope, Stairs, Stones
 from rpl_training.config.terrain import KINDS, TileRanges
-from rpl_training.terrain.tiles import StoneField, TileFactory
+from rpl_training.terrain.tiles import TileFactory
 
 
 def test_the_hardest_tiles_span_the_stated_ranges(rng):

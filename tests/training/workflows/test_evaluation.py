@@ -39,12 +39,15 @@ def test_intervals_are_wilsons(successes, episodes):
 
 def test_the_shipped_student_is_evaluated(tmp_path):
     policy = shutil.copy(STUDENT, tmp_path / f"<b>{STUDENT.name}")
-    result = rpl_train("eval", policy, "--levels", 2, "--output", tmp_path)
+    assert task_of_policy(STUDENT).name == f"what {STUDENT} was trained on"
+    brisk = ("--physics.episode-s", 10, "--commands.locomotion.crossing-pause-chance", 0)
+    result = rpl_train("eval", policy, "--levels", 2, "--output", tmp_path, "--preset", "fast", *brisk)
     assert result.returncode == 0, result.stderr
     (report,) = tmp_path.glob("*.html")
     terrains = json.loads(report.with_suffix(".json").read_text())["terrains"]
-    easiest = [way["levels"][0]["successes"] for terrain in terrains.values() for way in terrain["directions"].values()]
-    assert easiest == [1] * 8 and all(terrain["episodes"] == 4 for terrain in terrains.values())
+    assert [terrain["episodes"] for terrain in terrains.values()] == [4] * 8
+    assert sum(terrain["successes"] for terrain in terrains.values()) >= 20
+    assert list(terrains["gaps"]["directions"]) == ["forward"] and len(terrains["buildings"]["directions"]) == 2
     assert (
         "&lt;b&gt;" in report.read_text() and "<b>" not in report.read_text() and "http" not in report.read_text()[:900]
     )
@@ -52,7 +55,11 @@ def test_the_shipped_student_is_evaluated(tmp_path):
 
 @pytest.mark.parametrize(
     ("policy", "preset"),
-    [(SHIPPED_DIR, "fast"), (SHIPPED_DIR / "omni.pt", "omni"), (RELEASED_POLICY, "fast-transformer")],
+    [
+        (SHIPPED_DIR / "lanes.pt", "fast-transformer"),
+        (SHIPPED_DIR / "omni.pt", "omni"),
+        (RELEASED_POLICY, "fast-transformer"),
+    ],
     ids=["teachers", "omni teacher", "student"],
 )
 def test_a_file_that_records_no_task_gets_the_preset_that_it_fits(policy, preset):

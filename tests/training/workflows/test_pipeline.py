@@ -10,6 +10,7 @@ from training_support import TINY, rpl_train
 
 import rpl_training
 from rpl_training.algorithms import checkpoints, teachers
+from rpl_training.config.terrain import BUILDING_KINDS
 from rpl_training.motions import convert, library
 from rpl_training.ops import files
 from rpl_training.ops.joints import ARMS
@@ -69,7 +70,7 @@ def test_the_record_has_the_command_versions_and_hashes(original):
     assert (written["rewards"]["progress"]["weight"], written["expert"]["learning_rate"]) == (5, 3e-4)
     assert record["commands"][0].startswith(f"rpl-train all --run {original} ")
     assert record["versions"]["rpl"] == rpl_training.__version__ and record["versions"]["holosoma"] == "0.0.3"
-    inputs = [original.with_name("motions.npz"), *(original / stage / "teacher.pt" for stage in STAGES[1:-1])]
+    inputs = [original.with_name("motions.npz"), *(original / stage / "teacher.pt" for stage in STAGES[:-1])]
     assert record["sha256"] == {str(path): hashlib.sha256(path.read_bytes()).hexdigest() for path in inputs}
     assert record["teachers"]["stones"] == str(original / "stones" / "teacher.pt") and "commit" in record
 
@@ -82,6 +83,7 @@ def test_the_record_reproduces_the_run(original, tmp_path):
 
 def test_the_record_of_several_commands_reproduces_them_all(tmp_path):
     stones_only = [f"--terrain.shares.{kind}=0" for kind in ("flat", "slopes", "stairs-up", "stairs-down")]
+    stones_only += [f"--terrain.shares.{kind}=0" for kind in BUILDING_KINDS]
     common = ("--run", tmp_path / "first", "--config", TINY, "--iterations", 1, *stones_only)
     succeeds("expert", "stones", *common, "--expert.learning-rate", 3e-4, "--rewards.progress.weight", 5)
     succeeds("student", *common, "--seed", 3, "--cameras", 1)
@@ -102,7 +104,7 @@ def test_a_finished_run_is_left_as_it_is(original, run):
         ("--rewards.progress.weight 3", "rewards.progress.weight was 5.0, and is now 3.0"),
         ("--rewards.drift.weight 0", "rewards.drift was set, and is now unset"),
         ("--expert.learning-rate 1e-3", "expert.learning_rate was 0.0003, and is now 0.001"),
-        ("--terrain.shares.stones 0.5", "terrain.shares.stones was 0.3, and is now 0.5"),
+        ("--terrain.shares.stones 0.5", "terrain.shares.stones was 0.27, and is now 0.5"),
         ("--specialties.slopes.flat 0.1", "terrain.shares.flat was 0.5, and is now 0.1"),
         ("--commands.hand-forces.zero-chance 1", "commands.hand_forces.zero_chance was 0.4, and is now 1.0"),
         ("--randomization.pushes.speed-m-s 1", "randomization.pushes.speed_m_s was 0.25, and is now 1.0"),

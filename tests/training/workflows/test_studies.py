@@ -74,7 +74,7 @@ def test_a_study_with_shipped_teachers_trains_only_the_experts_that_it_lacks(tmp
     job = (run_of(tmp_path), SAMPLE)
     runner.run_study("ablations", study, *job, shipped_teachers=True)
     sources = [files.read(policy)["experiment_config"]["training"]["teacher_checkpoint"] for policy in tested]
-    assert sources == [str(teachers.SHIPPED_DIR), str(tmp_path / "unloaded-experts")]
+    assert sources == [str(teachers.SHIPPED_DIR / "lanes.pt"), str(tmp_path / "unloaded-experts")]
     assert not (tmp_path / "loaded-experts").exists()
     with pytest.raises(InputError, match="same budget"):
         runner.run_study("ablations", study, *job)

@@ -1,9 +1,17 @@
-"""The `omni` presets: the `fast` task at any heading, with four cameras."""
+"""The paper's Transformer on straight lanes, with ideal motors. These settings are the defaults of `RunConfig`."""
 
-from rpl_training.presets.fast import FAST_TRANSFORMER, WITH_MEMORY
-from rpl_training.presets.observations import RIGS
-from rpl_training.presets.rewards import OMNI_REWARDS
-from rpl_training.presets.rigs import with_rig
+from rpl_training.config import CameraMount, RunConfig
+from rpl_training.config.rig import RigConfig
+from rpl_training.config.terms import ObservationsConfig
+from rpl_training.presets.observations import GROUPS, RIGS
+from rpl_training.presets.rewards import FAST_REWARDS, OMNI_REWARDS
+
+FAST_TRANSFORMER = RunConfig(
+    rewards=FAST_REWARDS,
+    observations=ObservationsConfig(GROUPS),
+    rig=RigConfig({name: CameraMount(**mount) for name, mount in RIGS[2].items()}),
+)
+"""Forwards and backwards, with two cameras, the velocity gate and side masks."""
 
 OMNI_TRANSFORMER = FAST_TRANSFORMER.changed(
     {
@@ -30,4 +38,4 @@ OMNI_TRANSFORMER = FAST_TRANSFORMER.changed(
         "by_stage.student.curriculum.levels_are_random": True,
     }
 )
-OMNI = with_rig(OMNI_TRANSFORMER.changed({**WITH_MEMORY, "student.steps": 200_000_000}), "omni")
+"""At any heading, with four cameras."""

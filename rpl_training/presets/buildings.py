@@ -1,0 +1,93 @@
+"""The presets with a recurrent student. `fast` and `head` share one expert, which knows buildings."""
+
+from rpl_sim2sim.policy.obstruction import Envelope
+from rpl_sim2sim.policy.stereo import StereoFaults
+from rpl_training.config import Observation
+from rpl_training.presets.lanes import OMNI_TRANSFORMER
+from rpl_training.presets.rewards import BUILDING_REWARDS
+from rpl_training.presets.rigs import with_rig
+
+WITH_MEMORY = {
+    "student.architecture": "recurrent",
+    "student.steps": 250_000_000,
+    "student.rollout_frames": 8,
+    "student.minibatches": 32,
+    "student.guided_share": 0.03,
+    "student.learning_rate": 3e-3,
+    "student.weight_decay": 0.05,
+    "student.hint_weight": 0.3,
+    "student.orthogonal_updates": True,
+    "rig.format.camera_size": (54, 96),
+    "rig.format.delay_frames": 0,
+    "rig.format.history_frames": 1,
+    "rig.faults.noise_share": 0.02,
+    "rig.faults.side_mask_chances": (1.0, 0.0, 0.0),
+    "rig.faults.side_mask_chances_on_stones": (1.0, 0.0, 0.0),
+    # Wider than sim2sim's, and with perfect cameras among them.
+    "rig.stereo": StereoFaults(
+        latency_s=(0.0, 0.21),
+        dead_chance=0.12,
+        scale_error=0.03,
+        shadowless_chance=0.2,
+        blotch_share=0.15,
+        lens_patch_chance=0.35,
+        lens_patch_share=(0.005, 0.08),
+    ),
+    # As a beginner, a student would sink to the easy stones and take minutes to climb back.
+    "by_stage.student.curriculum.levels_are_random": True,
+}
+"""What makes a preset's student the recurrent one."""
+
+_SHARES = {
+    "flat": 0.09,
+    "slopes": 0.05,
+    "stairs_up": 0.1,
+    "stairs_down": 0.09,
+    "stones": 0.27,
+    "high_steps": 0.11,
+    "gaps": 0.07,
+    "buildings": 0.13,
+    "hazards": 0.09,
+}
+_STUDENT_SHARES = {**_SHARES, "flat": 0.05, "high_steps": 0.08, "gaps": 0.06, "hazards": 0.2}
+_LOCOMOTION = "commands.locomotion"
+
+_IN_BUILDINGS = {
+    "terrain.shares": _SHARES,
+    "terrain.columns": 40,
+    "terrain.tiles_per_cell": 12,
+    "terrain.ranges.variety_share": 0.25,
+    "randomization.motors.variants": (5, 5, 5, 11, 11, 13, 15, 15, 6, 12),
+    f"{_LOCOMOTION}.crossing_speed_m_s": (0.3, 1.0),
+    f"{_LOCOMOTION}.roaming_forward_m_s": (-1.0, 1.5),
+    f"{_LOCOMOTION}.hurry_chance": 0.12,
+    f"{_LOCOMOTION}.stray_chance": 0.06,
+    f"{_LOCOMOTION}.crossing_pause_chance": 0.3,
+    f"{_LOCOMOTION}.pause_on_footholds_share": 0.5,
+    f"{_LOCOMOTION}.pause_s": (0.5, 3.5),
+    "commands.refusal.enabled": True,
+    "commands.load.experts_hold_it": True,
+    "observations.groups.footing.terms.way_scan": Observation("rpl_training.terms.observations:way_scan", clip=(-1, 1)),
+    "rewards": BUILDING_REWARDS,
+    "forks.by_default": False,
+    "expert.orthogonal_updates": True,
+    "expert.learning_rate_range": (2e-5, 1.3e-3),
+    "expert.steps": 850_000_000,
+    # The expert can do a little more than a student is let, so that a student's misjudgement is no fall.
+    "by_stage.base.commands.refusal.envelope": Envelope((0.6, 0.35, 0.35), (0.84, 0.72, 0.72), (1.0, 0.8, 0.8)),
+    "student.shipped_teachers": "base.pt",
+    "by_stage.student.terrain.shares": _STUDENT_SHARES,
+    "by_stage.student.terrain.ranges.ledge_m": (0.15, 0.51),
+    "by_stage.student.terrain.ranges.high_riser_m": (0.15, 0.36),
+    "by_stage.student.terrain.ranges.gap_m": (0.35, 0.87),
+}
+_LENGTHWISE = {
+    "project": "rpl",
+    f"{_LOCOMOTION}.crosses_at_any_heading": False,
+    f"{_LOCOMOTION}.roaming_leftward_m_s": (-0.5, 0.5),
+}
+
+FAST = with_rig(OMNI_TRANSFORMER.changed({**WITH_MEMORY, **_IN_BUILDINGS, **_LENGTHWISE}), "fast")
+HEAD = with_rig(FAST.changed({"project": "rpl_head"}), "head")
+OMNI = with_rig(OMNI_TRANSFORMER.changed({**WITH_MEMORY, "student.steps": 200_000_000}), "omni")
+"""It crosses at any heading, but knows only lanes and refuses nothing."""
