@@ -1,12 +1,15 @@
 """Helpers for the tests of both packages."""
 
+import importlib.util
 import os
 import subprocess
 import sys
 import time
 
 import numpy as np
+import pytest
 
+NEEDS_PYGAME = pytest.mark.skipif(not importlib.util.find_spec("pygame"), reason="the pad extra is not installed")
 SHORT_COURSE = """
 width = 1.5
 section = [

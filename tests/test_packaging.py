@@ -39,7 +39,7 @@ def test_an_install_demos_without_torch_and_trains_with_the_extra(tmp_path, monk
     assert "No module named 'torch'" in call(tools / "python", "-c", "import torch", status=1)
     (tmp_path / "flat.toml").write_text(flat_course(1, 1))
     assert "Completed 1 of 1" in call(tools / "rpl-sim2sim", "demo", "--headless", "--course", "flat.toml")
-    assert "pip install '.[train]'" in call(tools / "rpl-train", "all", status=2)
+    assert "pip install '.[train]' && pip install --no-deps holosoma" in call(tools / "rpl-train", "all", status=2)
     # Every deployment test is collected, which imports it, and those of the released files are run.
     pytest_alone = (tools / "pytest", "--override-ini", "addopts=--import-mode=importlib")
     assert " passed" in call(*pytest_alone, "clone/tests/sim2sim", "-k", "released")

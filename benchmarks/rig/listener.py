@@ -5,10 +5,10 @@ from __future__ import annotations
 import sys
 import time
 
+from rpl_sim2sim.transport.bindings import open_two_ended_link
 from rpl_sim2sim.transport.channel import Channel
-from rpl_sim2sim.transport.far import FarLink
 
-link = FarLink(Channel(int(sys.argv[1])))
+link = open_two_ended_link(Channel(int(sys.argv[1])))
 last = ""
 while True:
     command = link.read_command()

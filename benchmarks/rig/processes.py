@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from rpl_sim2sim.errors import InputError
+from rpl_sim2sim.transport.bindings import DEFAULT_TRANSPORT
 from rpl_sim2sim.transport.channel import Channel
 
 PATIENCE_S = 30.0
@@ -97,7 +98,7 @@ class Process:
 class Rig:
     """A free channel, and the processes that are launched on it."""
 
-    def __init__(self, transport: str = "far") -> None:
+    def __init__(self, transport: str = DEFAULT_TRANSPORT) -> None:
         self._transport = transport
         self.processes: list[Process] = []
         # In a random order, so that the last damping commands of the rig before are unlikely to be heard.

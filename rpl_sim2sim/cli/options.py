@@ -13,6 +13,7 @@ from tyro.conf import Positional, arg
 from rpl_sim2sim.errors import InputError, require_within
 from rpl_sim2sim.sim.conditions import CARTON_M, CONDITION_LIMITS, NOMINAL, ArmPose, Conditions, Sensors, require_box
 from rpl_sim2sim.sim.plan import HOLD_LIMITS_DEG, PLAN_LIMITS, STOP_LIMITS_S, FaultKind, Plan, StopPlace
+from rpl_sim2sim.transport.bindings import DEFAULT_TRANSPORT, SimTransport, Transport
 from rpl_sim2sim.transport.channel import CHANNELS, LOOPBACK, Channel
 
 CONDITION_OF_OPTION = {
@@ -235,7 +236,7 @@ class Score(RunsPolicy):
     jobs: Annotated[Optional[int], arg(metavar="INT", help_behavior_hint="(default: one per core)")] = None
     """How many trials run at once. The result is the same for any number."""
     two_process: bool = False
-    """Run the policy in a process of its own, over DDS and shared memory."""
+    """Run the policy in a process of its own, over the default transport."""
     failure_videos: Annotated[Optional[Path], arg(metavar="FOLDER", help_behavior_hint="")] = None
     """Film the last 4 s of each failed trial."""
     world: WorldOptions = WorldOptions()
@@ -248,6 +249,8 @@ class Sim(WithPolicy):
 
     channel: int = 0
     """The channel on loopback."""
+    transport: SimTransport = DEFAULT_TRANSPORT
+    """DDS, as on the robot, or shared memory."""
     lockstep: bool = False
     """Take turns instead of keeping real time. Give it to the policy too."""
     autopilot: bool = False
@@ -261,12 +264,12 @@ class Sim(WithPolicy):
 class RunPolicy(RunsPolicy):
     """Run the policy, for a simulator or a robot."""
 
-    transport: Literal["far", "sdk2py"] = "far"
-    """The DDS binding."""
+    transport: Transport = DEFAULT_TRANSPORT
+    """A DDS binding, or shared memory, which reaches only a simulator."""
     lockstep: bool = False
     """Take turns instead of keeping real time. Give it to the simulator too."""
     unattended: bool = False
-    """Obey only the remote on DDS, and print nothing."""
+    """Obey only the remote on the link, and print nothing."""
     dry_run: bool = False
     """Run everything, and send nothing."""
     record: OptionalFile = None
@@ -287,8 +290,8 @@ class Cameras(WithPolicy):
 class Check(RunsPolicy):
     """Verify link, robot variant, motors, sensors and cameras, without moving anything."""
 
-    transport: Literal["far", "sdk2py"] = "far"
-    """The DDS binding."""
+    transport: Transport = DEFAULT_TRANSPORT
+    """A DDS binding, or shared memory, which reaches only a simulator."""
     link: LinkOptions = LinkOptions()
 
 

@@ -105,11 +105,12 @@ def run_sim(options: Sim) -> None:
         say = voice("sim")
         say(f"on {channel}, for: {_policy_command(options)}")
         simulation: Simulation
+        setting = (policy.description, course, conditions, channel)
         if options.lockstep:
-            simulation = stack.enter_context(LockstepSimulation(policy.description, course, conditions, channel))
+            simulation = stack.enter_context(LockstepSimulation(*setting, options.transport))
             simulation.await_policy()
         else:
-            simulation = stack.enter_context(RealTimeSimulation(policy.description, course, conditions, channel, say))
+            simulation = stack.enter_context(RealTimeSimulation(*setting, say, options.transport))
         _attach_video(simulation, options.view, trials, stack)
         screen = None
         if has_screen(options.view):
@@ -125,6 +126,8 @@ def run_sim(options: Sim) -> None:
 def _policy_command(options: Sim) -> str:
     """The command line of a policy process that fits this sim."""
     words = ["rpl-sim2sim", "policy", "--channel", str(options.channel)]
+    if options.transport == "memory":
+        words += ["--transport", options.transport]
     if options.lockstep:
         words.append("--lockstep")
     if options.policy != Sim.policy:

@@ -25,7 +25,7 @@ from rpl_sim2sim.policy.runner import Policy
 from rpl_sim2sim.robot.motors import MotorCommand
 from rpl_sim2sim.robot.remote import Remote
 from rpl_sim2sim.robot.state import RobotState
-from rpl_sim2sim.transport.bindings import open_link
+from rpl_sim2sim.transport.bindings import DEFAULT_TRANSPORT, open_link
 from rpl_sim2sim.transport.channel import Channel
 from rpl_sim2sim.transport.fingerprint import fingerprint
 from rpl_sim2sim.transport.frames import DepthFrames
@@ -39,12 +39,12 @@ class ProcessSettings:
     """Where and how the policy process runs."""
 
     channel: Channel
-    transport: str = "far"
-    """The DDS binding: far or sdk2py."""
+    transport: str = DEFAULT_TRANSPORT
+    """far, sdk2py or memory."""
     lockstep: bool = False
     """Take turns with a simulator, instead of keeping time. There is then no preflight."""
     unattended: bool = False
-    """Only the remote on DDS gives input."""
+    """Only the remote on the link gives input."""
     record: Path | None = None
     dry_run: bool = False
     """In real time, run everything and send nothing."""

@@ -7,7 +7,7 @@ from contextlib import closing
 
 from rpl_sim2sim.control.preflight import Finding, Preflight, Verdict, missing_protections
 from rpl_sim2sim.policy.runner import Policy
-from rpl_sim2sim.transport.bindings import open_link
+from rpl_sim2sim.transport.bindings import DEFAULT_TRANSPORT, open_link
 from rpl_sim2sim.transport.channel import Channel
 from rpl_sim2sim.transport.frames import DepthFrames
 from rpl_sim2sim.transport.link import take_reading
@@ -16,7 +16,7 @@ from rpl_sim2sim.transport.timing import Pacer
 PATIENCE_S = 4.0
 
 
-def check_robot(policy: Policy, channel: Channel, transport: str = "far") -> list[Finding]:
+def check_robot(policy: Policy, channel: Channel, transport: str = DEFAULT_TRANSPORT) -> list[Finding]:
     """Run the policy's preflight on `channel`, and add what the transport cannot see."""
     link = open_link(channel, transport)
     preflight = Preflight(policy, channel)

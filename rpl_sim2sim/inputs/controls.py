@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib.util
 from typing import Callable, Iterable
 
 import numpy as np
@@ -25,6 +26,7 @@ HELP = """\
   waist yaw            D-pad left, right              arrows left, right
   waist pitch          RB, LB        R1, L1           f b
   arms                 A rest, B carry, X wide, Y up  1 2 3 4"""
+NO_PYGAME = "no gamepad will be read. For one, install SDL 2's headers, and in RPL's checkout: pip install '.[pad]'"
 
 
 class Controls:
@@ -32,7 +34,9 @@ class Controls:
 
     def __init__(self, channel: Channel | None, say: Callable[[str], None]) -> None:
         self._say = say
-        self._pad = Pad()
+        self._pad = Pad() if importlib.util.find_spec("pygame") else None
+        if self._pad is None:
+            say(NO_PYGAME)
         self._keyboard = Keyboard()
         self._inbox = None if channel is None else TargetInbox(channel)
 
@@ -48,6 +52,8 @@ class Controls:
 
     def _read_pad(self) -> tuple[Remote, str]:
         """Its controls, and a message if it has just been lost."""
+        if self._pad is None:
+            return Remote(), ""
         was_connected = self._pad.is_connected
         pad = self._pad.read()
         if self._pad.is_connected == was_connected:

@@ -1,4 +1,4 @@
-"""Simulations whose controller is a policy process: state goes out and commands come in over DDS, as on the robot."""
+"""Simulations whose controller is a policy process: state goes out and commands come in, as on the robot."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ from rpl_sim2sim.sim.conditions import Conditions
 from rpl_sim2sim.sim.feed import Exposure
 from rpl_sim2sim.sim.simulation import Simulation
 from rpl_sim2sim.sim.snapshot import Snapshot
-from rpl_sim2sim.transport.bindings import open_far_link
+from rpl_sim2sim.transport.bindings import DEFAULT_TRANSPORT, open_two_ended_link
 from rpl_sim2sim.transport.channel import Channel
 from rpl_sim2sim.transport.fingerprint import fingerprint
 from rpl_sim2sim.transport.frames import DepthFrames
@@ -32,12 +32,17 @@ class LinkedSimulation(Simulation):
     """The robot's end of a channel, which the caller has claimed as its sim. A process can have only one."""
 
     def __init__(
-        self, description: PolicyDescription, course: Course, conditions: Conditions, channel: Channel
+        self,
+        description: PolicyDescription,
+        course: Course,
+        conditions: Conditions,
+        channel: Channel,
+        transport: str = DEFAULT_TRANSPORT,
     ) -> None:
         super().__init__(description, course, conditions)
         self._channel = channel
         self._resources.enter_context(channel.claim("depth source"))
-        self._link = open_far_link(channel)
+        self._link = open_two_ended_link(channel, transport)
         self._frames = self._resources.enter_context(closing(DepthFrames(channel, description.depth_shape)))
 
     def _publish_frame(self, exposure: Exposure) -> None:
@@ -89,8 +94,9 @@ class RealTimeSimulation(LinkedSimulation):
         conditions: Conditions,
         channel: Channel,
         say: Callable[[str], None],
+        transport: str = DEFAULT_TRANSPORT,
     ) -> None:
-        super().__init__(description, course, conditions, channel)
+        super().__init__(description, course, conditions, channel, transport)
         self._say = say
         self._pacer = Pacer(self.model.opt.timestep)
         self._watch = ChangeWatch()

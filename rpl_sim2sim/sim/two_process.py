@@ -21,7 +21,7 @@ from rpl_sim2sim.user_code import IMPORTED_FILES
 def open_two_process(
     policy: str | Path, course: Course, conditions: Conditions = NOMINAL, depth_delay_s: float = 0.0
 ) -> Iterator[LockstepSimulation]:
-    """What a `Session` is, but with the controller behind DDS and shared memory, on a free channel."""
+    """What a `Session` is, but with the controller behind the default transport, on a free channel."""
     opened = Policy(policy, depth_delay_s)
     channel, claim = claim_free_channel()
     with claim, ExitStack() as stack:

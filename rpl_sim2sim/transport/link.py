@@ -1,4 +1,4 @@
-"""The policy's end of the DDS link, over either binding. A process can open only one link."""
+"""The policy's end of the link, over any transport. A process can open DDS only once."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ LAST_COMMAND_S = 0.05
 
 
 class Link(Protocol):
-    """What the policy process needs of a DDS binding."""
+    """What the policy process needs of a transport."""
 
     def read(self) -> tuple[RobotState, Remote]:
         """The last messages that arrived, however old; zeros before the first."""

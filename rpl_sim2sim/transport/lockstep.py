@@ -1,7 +1,7 @@
 """Lockstep: the two processes take turns, so that results do not depend on the machine's speed.
 
-State and commands still travel over DDS. A local socket carries only the turn, with a fingerprint of the message that
-belongs to it, because the binding's messages show neither a sequence number nor an age.
+State and commands still travel over the link. A local socket carries only the turn, with a fingerprint of the message
+that belongs to it, because the binding's messages show neither a sequence number nor an age.
 """
 
 from __future__ import annotations
@@ -59,7 +59,7 @@ class Baton:
         return cls(connection)
 
     def give(self, sent: int, note: bytes = b"") -> None:
-        """End this turn. `sent` is the fingerprint of what went over DDS in it, or NO_MESSAGE."""
+        """End this turn. `sent` is the fingerprint of what went over the link in it, or NO_MESSAGE."""
         try:
             self._connection.send(_TURN.pack(sent) + note)
         except ConnectionError:

@@ -23,7 +23,7 @@ COLUMNS = 640
 STEPS_PER_FRAME = 2
 INSET_WIDTH_SHARE = 0.2
 _GIF_FILTER = "fps=10,scale=480:-1:flags=area,split[a][b];[a]palettegen=32[p];[b][p]paletteuse=dither=none"
-ENCODINGS = {
+ENCODINGS: dict[str, dict[str, Any]] = {
     ".mp4": {"quality": 7, "output_params": ["-preset", "veryfast"]},
     ".gif": {"codec": "gif", "pix_fmt_out": "pal8", "quality": None, "output_params": ["-vf", _GIF_FILTER]},
 }

@@ -91,7 +91,8 @@ def _load_expert_network(network: ExpertNetwork, saved: Mapping[str, Any], env: 
     new = {group: teachers.layout_of(env, group) for group in network.group_sizes}
     left_out = []
     for group in {**old, **new}:
-        old_terms, new_terms = (layouts[group]["terms"] if group in layouts else [] for layouts in (old, new))
+        old_terms = old[group]["terms"] if group in old else []
+        new_terms = new[group]["terms"] if group in new else []
         left_out += _other_terms(old_terms, new_terms)
     if HEIGHT_MAP_GROUP in old and HEIGHT_MAP_GROUP in new:
         _require_same_scan(old[HEIGHT_MAP_GROUP], new[HEIGHT_MAP_GROUP])

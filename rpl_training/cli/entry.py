@@ -12,6 +12,7 @@ from typing import Sequence
 from rpl_sim2sim.errors import InputError, exit_status, require_python_3_11
 
 PROGRAM = "rpl-train"
+INSTALL = "pip install '.[train]' && pip install --no-deps holosoma==0.0.3"
 ALLOCATIONS_PER_COLLECTION = 50_000
 """At Python's 700, looking for cycles takes a sixth of the time that torch and Holosoma need to load."""
 
@@ -26,7 +27,8 @@ def _run(arguments: list[str]) -> None:
     require_python_3_11(PROGRAM)
     gc.set_threshold(ALLOCATIONS_PER_COLLECTION)
     if importlib.util.find_spec("holosoma") is None:
-        raise InputError("training needs the [train] extra; from RPL's checkout, run: pip install '.[train]'")
+        raise InputError(f"training needs more packages; from RPL's checkout, run: {INSTALL}")
+    _quieten_libraries()
     from rpl_training.cli import commands, parsing
     from rpl_training.config.files import to_yaml
 
@@ -36,7 +38,6 @@ def _run(arguments: list[str]) -> None:
     if getattr(request.options, "dry_run", False):
         print(to_yaml(request.config), end="")
         return
-    _quieten_libraries()
     try:
         commands.BY_OPTIONS[type(request.options)](request._replace(command=shlex.join([PROGRAM, *arguments])))
     except RuntimeError as error:
@@ -54,3 +55,5 @@ def _quieten_libraries() -> None:
     logger.add(sys.stderr, level="WARNING")
     # W&B's own models draw these from pydantic at every start.
     warnings.filterwarnings("ignore", module="pydantic")
+    # Holosoma scripts its helpers as it loads.
+    warnings.filterwarnings("ignore", "`torch.jit.script` is")

@@ -66,7 +66,8 @@ class BuildingTiles:
             sections: list[Section] = [Beam(rng.uniform(1.5, 3.5), breadth_m)]
         else:
             first, second = (Gap(by_level(self._ranges.gap_m, self._jittered(difficulty))) for _ in range(2))
-            sections = [first, Flat(rng.uniform(0.8, 2.0)), second][: rng.choice((1, 3))]
+            sections = [first, Flat(rng.uniform(0.8, 2.0)), second]
+            del sections[rng.choice((1, 3)) :]
         return Tile.of(self._course(self._width_m(), sections, floor_m=rng.uniform(*DEEP_M)))
 
     def buildings(self, difficulty: float) -> Tile:

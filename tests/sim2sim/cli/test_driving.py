@@ -9,6 +9,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from support import NEEDS_PYGAME
 
 from benchmarks.rig.processes import Process
 from benchmarks.rig.virtual_pad import VirtualPad
@@ -36,6 +37,7 @@ def session(flat):
     return Session(course=flat(4, 1), conditions=Conditions(blind=True))
 
 
+@NEEDS_PYGAME
 def test_keyboard_teleoperation_and_pad_drive_a_session(session, channel, monkeypatch):
     monkeypatch.setattr("rpl_sim2sim.transport.targets.LIFETIME_S", 1e3)
     snapshots = []

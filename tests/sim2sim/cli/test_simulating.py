@@ -20,7 +20,7 @@ sys.modules["unitree_interface"] = sys.modules["imageio_ffmpeg"] = None
 channel.SHARED_MEMORY = Path("/dev/null/none")
 statuses = [main([command, "--course", sys.argv[1], "--trials", "1"]) for command in ("demo", "score")]
 channel.SHARED_MEMORY = Path.cwd()
-print(*statuses, main(["score", "--two-process", "--trials", "1"]), main(["score", "--failure-videos", "films"]))
+print(*statuses, main(["sim", "--transport", "far"]), main(["score", "--failure-videos", "films"]))
 """
 
 
@@ -124,7 +124,7 @@ def test_demo_and_score_need_no_dds_shared_memory_or_ffmpeg(flat, tmp_path):
     command = [sys.executable, "-c", WITHOUT_TRANSPORT, flat(0.6, 0.01)]
     result = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
     assert result.stdout.count("Completed 1 of 1") == 2 and result.stdout.endswith("0 0 2 2\n")
-    assert "DDS needs far-unitree-sdk" in result.stderr and "a video needs imageio-ffmpeg" in result.stderr
+    assert "far needs far-unitree-sdk" in result.stderr and "a video needs imageio-ffmpeg" in result.stderr
 
 
 def descendants(pid):

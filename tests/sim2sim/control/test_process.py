@@ -9,6 +9,7 @@ from contextlib import closing
 
 import numpy as np
 import pytest
+from support import NEEDS_PYGAME
 
 from benchmarks.rig.faults import FAULTS
 from benchmarks.rig.processes import Rig
@@ -16,9 +17,10 @@ from benchmarks.safety import OPEN_GROUND
 from rpl_sim2sim.policy.recording import load_recording
 from rpl_sim2sim.robot.motors import MOTOR_JOINTS
 from rpl_sim2sim.teleop import Teleop
+from rpl_sim2sim.transport.bindings import DEFAULT_TRANSPORT
 
 NO_SDK = pytest.mark.skipif(not importlib.util.find_spec("unitree_sdk2py"), reason="unitree_sdk2py is not installed")
-pytestmark = pytest.mark.parametrize("transport", ["far", pytest.param("sdk2py", marks=NO_SDK)])
+pytestmark = pytest.mark.parametrize("transport", [DEFAULT_TRANSPORT, pytest.param("sdk2py", marks=NO_SDK)])
 ATTEMPTS = 5
 CONTROLLERS_OWN = ("NaN from the network", "fall", "damping key")
 """These take the same way to the wire as NaN in the state, and the controller's tests have them."""
@@ -190,6 +192,7 @@ def test_without_depth_the_robot_stands(rig, folder):
     assert np.abs(steps["joint_velocity_rad_s"][-10:]).mean() < 0.1
 
 
+@NEEDS_PYGAME
 @on_a_rig
 def test_a_pad_drives_and_losing_it_stands(rig, folder):
     def press(control, down=1, up=0):

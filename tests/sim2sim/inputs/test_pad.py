@@ -1,8 +1,11 @@
 import pytest
+from support import NEEDS_PYGAME
 
 from benchmarks.rig.virtual_pad import VirtualPad
 from rpl_sim2sim.inputs.pad import Pad
 from rpl_sim2sim.robot.remote import Button, Remote
+
+pytestmark = NEEDS_PYGAME
 
 
 def settled(pad):
