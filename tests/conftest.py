@@ -21,3 +21,8 @@ def pytest_collection_modifyitems(config, items):
 def pytest_collection_finish():
     """What has been imported stays, so the garbage collector need not walk through it again and again."""
     gc.freeze()
+
+
+def pytest_unconfigure():
+    """Triton would report what is still frozen at exit as leaks."""
+    gc.unfreeze()

@@ -66,7 +66,7 @@ def draw_tile(student: ExperimentConfig, kind: str, level: int, seed: int, outpu
         "the network's input": (shown, (-0.5, 0.5)),
     }
     for row, (title, (per_camera, (low, high))) in enumerate(images.items(), start=1):
-        for column, (camera, image) in enumerate(zip(cameras, per_camera.cpu()), start=1):
+        for column, (camera, image) in enumerate(zip(cameras, per_camera.cpu().numpy()), start=1):
             axes = figure.add_subplot(3, len(cameras), row * len(cameras) + column, title=f"{camera.name}: {title}")
             axes.imshow(image, cmap="viridis_r", vmin=low, vmax=high)
     figure.savefig(output, dpi=80)
