@@ -27,6 +27,8 @@ class VirtualPad:
         self._joystick = ctypes.c_void_p(sdl.SDL_JoystickOpen(self._index))
         sdl.SDL_GameControllerMappingForDeviceIndex.restype = ctypes.c_char_p
         guid = sdl.SDL_GameControllerMappingForDeviceIndex(self._index).decode().split(",")[0]
+        # SDL 2.26 files mappings without these four digits, which are a checksum of the pad's name.
+        guid = f"{guid[:4]}0000{guid[8:]}"
         bindings = [f"{n}:a{i}" for n, i in self._axes.items()] + [f"{n}:b{i}" for n, i in self._buttons.items()]
         sdl.SDL_GameControllerAddMapping(",".join([guid, "virtual", *bindings]).encode())
         for axis in AXES:

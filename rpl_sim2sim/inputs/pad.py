@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import os
+import warnings
 from typing import Any
 
 from rpl_sim2sim.robot.remote import Button, Remote
@@ -27,6 +28,8 @@ class Pad:
         # SDL reads these as it loads: no window is needed, and signals stay Python's.
         os.environ.update(SDL_VIDEODRIVER="dummy", SDL_NO_SIGNAL_HANDLERS="1", PYGAME_HIDE_SUPPORT_PROMPT="1")
         os.environ.update(SDL_JOYSTICK_ALLOW_BACKGROUND_EVENTS="1")
+        # A pygame that was built from source warns that it draws slowly. It draws nothing here.
+        warnings.filterwarnings("ignore", "Your system is avx2 capable")
         import pygame
         from pygame._sdl2 import controller
 
