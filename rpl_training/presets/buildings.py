@@ -72,6 +72,8 @@ _IN_BUILDINGS = {
     "forks.by_default": False,
     "expert.orthogonal_updates": True,
     "expert.learning_rate_range": (2e-5, 1.3e-3),
+    # With these updates, 0.004 lets the exploration noise grow without end.
+    "expert.lower.entropy_weight": (0.0018, 0.0006),
     "expert.steps": 850_000_000,
     # The expert can do a little more than a student is let, so that a student's misjudgement is no fall.
     "by_stage.base.commands.refusal.envelope": Envelope((0.6, 0.35, 0.35), (0.84, 0.72, 0.72), (1.0, 0.8, 0.8)),
