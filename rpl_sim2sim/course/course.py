@@ -130,10 +130,15 @@ class Course:
 
         The shipped kinds have the labels footholds, stairs, ledge, turn, door and dead_end.
         """
-        near = np.zeros(np.shape(progress_m), dtype=bool)
-        for from_m, to_m in self.regions_m(label):
-            near |= (progress_m >= from_m - margin_m) & (progress_m <= to_m + margin_m)
-        return near
+        if label not in self._region_ends_m:
+            self._region_ends_m[label] = np.reshape(self.regions_m(label), (-1, 2)).T.copy()
+        from_m, to_m = self._region_ends_m[label]
+        return from_m.searchsorted(progress_m + margin_m, "right") > to_m.searchsorted(progress_m - margin_m)
+
+    @cached_property
+    def _region_ends_m(self) -> dict[str, np.ndarray]:
+        """For each label that has been asked for, the starts and then the ends of its regions."""
+        return {}
 
     def boxes(self, base_z_m: float) -> list[Box]:
         """The ground and then the barriers. Boxes that stand on something reach down to `base_z_m`."""

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple, Sequence
 
 import mujoco
@@ -10,8 +9,9 @@ import numpy as np
 
 from rpl_sim2sim.errors import InputError
 from rpl_sim2sim.policy.depth import Camera, DepthFormat
-from rpl_sim2sim.sim.rays import cast, pixel_rays
-from rpl_sim2sim.sim.scene import is_in_head, set_pose
+from rpl_sim2sim.sim.raster import Raster, is_drawable
+from rpl_sim2sim.sim.rays import VISIBLE_GROUPS, cast, pixel_rays
+from rpl_sim2sim.sim.scene import head_geom, is_in_head, set_pose
 
 MOUNT_ERROR_M = 0.01
 MOUNT_ERROR_DEG = 1.5
@@ -47,7 +47,7 @@ class View(NamedTuple):
 
 
 class RayCamera:
-    """Depth from MuJoCo's rays. It has a copy of the pose of its own, so physics can go on."""
+    """The depth that MuJoCo's rays would give. It has a copy of the pose of its own, so physics can go on."""
 
     def __init__(self, model: mujoco.MjModel, camera: Camera, format: DepthFormat) -> None:
         if mujoco.mj_name2id(model, mujoco.mjtObj.mjOBJ_BODY, camera.body) < 0:
@@ -56,7 +56,13 @@ class RayCamera:
         self._camera = camera
         self._model = model
         self._data = mujoco.MjData(model)
-        self._sees_head = not is_in_head(model, camera.body, camera.position_m)
+        # Drawing is quicker than rays, which can only be aimed at whole geom groups.
+        is_visible = VISIBLE_GROUPS[model.geom_group] > 0
+        undrawable_groups = model.geom_group[is_visible & ~is_drawable(model)]
+        self._cast_groups = np.isin(range(mujoco.mjNGROUP), undrawable_groups).astype(np.uint8)
+        is_drawn = is_visible & ~np.isin(model.geom_group, undrawable_groups)
+        is_drawn[head_geom(model)] = not is_in_head(model, camera.body, camera.position_m)
+        self._raster = Raster(model, np.flatnonzero(is_drawn), self.lens.camera_size)
         self.mount(MountError())
 
     def mount(self, error: MountError) -> None:
@@ -76,23 +82,23 @@ class RayCamera:
         body = self._data.body(self._camera.body)
         rotation = _matrix(body.xquat)
         origin_m = body.xpos + rotation @ self._position_b_m
-        # Not @, which would wake BLAS's threads for so small a product.
-        directions = np.einsum("ij,rj->ri", rotation @ self._rotation_b, self._rays)
-        hits = cast(self._model, self._data, origin_m, directions, self._cutoff_m, sees_head=self._sees_head)
-        depth_m = np.where(hits.distance < 0, np.inf, hits.distance).astype(np.float32)
+        to_world = rotation @ self._rotation_b
+        directions = self._rays @ to_world.T
+        cast_m = cast(self._model, self._data, origin_m, directions, self._cutoff_m, groups=self._cast_groups).distance
+        drawn_m = self._raster.depth_m(self._data, origin_m, to_world, self._focal_length_px, self._cutoff_m)
+        depth_m = np.minimum(np.where(cast_m < 0, np.inf, cast_m), drawn_m).astype(np.float32)
         return View(depth_m.reshape(self.lens.camera_size), origin_m, directions, self._focal_length_px)
 
 
 class RayCameras:
-    """All of a robot's cameras, with a thread for each."""
+    """All of a robot's cameras."""
 
     def __init__(self, model: mujoco.MjModel, cameras: Sequence[Camera], format: DepthFormat) -> None:
         self.cameras = [RayCamera(model, camera, format) for camera in cameras]
-        self._threads = ThreadPoolExecutor(len(cameras))
 
     def look(self, qpos: np.ndarray, is_carrying: bool = False) -> list[View]:
         """Each camera's view in the pose `qpos`."""
-        return list(self._threads.map(lambda camera: camera.look(qpos, is_carrying), self.cameras))
+        return [camera.look(qpos, is_carrying) for camera in self.cameras]
 
     def render(self, qpos: np.ndarray, is_carrying: bool = False) -> np.ndarray:
         """Depth in the pose `qpos`, as [camera, row, column] in metres. It is infinite where nothing is in range."""

@@ -7,11 +7,10 @@ from typing import NamedTuple
 import mujoco
 import numpy as np
 
-from rpl_sim2sim.sim.scene import HEAD_GROUP
+from rpl_sim2sim.sim.scene import COLLISION_GROUP
 
-HEADLESS_GROUPS = np.array([1, 1, 0, 0, 0, 0], np.uint8)
-"""The course and the robot's meshes, but not its head or its collision shapes."""
-VISIBLE_GROUPS = HEADLESS_GROUPS | (np.arange(len(HEADLESS_GROUPS)) == HEAD_GROUP)
+VISIBLE_GROUPS = (np.arange(mujoco.mjNGROUP) < COLLISION_GROUP).astype(np.uint8)
+"""1 for each geom group of the course and of the robot, but not for its collision shapes."""
 
 
 class Hits(NamedTuple):
@@ -38,7 +37,7 @@ def cast(
     directions: np.ndarray,
     cutoff_m: float,
     with_normals: bool = False,
-    sees_head: bool = True,
+    groups: np.ndarray = VISIBLE_GROUPS,
 ) -> Hits:
     """Cast [ray, xyz] from one point, ignoring shapes that lie wholly beyond `cutoff_m`."""
     count = len(directions)
@@ -49,7 +48,7 @@ def cast(
         data,
         origin_m,
         directions.ravel(),
-        VISIBLE_GROUPS if sees_head else HEADLESS_GROUPS,
+        groups,
         True,
         -1,
         hits.geom,

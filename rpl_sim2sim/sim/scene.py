@@ -18,16 +18,18 @@ COLLISION_GROUP = 3
 TORSO_BODY = "torso_link"
 OUT_OF_SIGHT_M = (0.0, 0.0, -1e4)
 HEAD_MESH = "head_link"
-HEAD_GROUP = 2
-"""The head's mesh has a geom group to itself, so that rays can leave it out."""
+CYLINDER_GROUP = 2
+"""The shoulders' cylinders have a geom group to themselves, so that cameras need rays for them alone."""
 
 
 def add_scenery(spec: mujoco.MjSpec, box_size_m: Sequence[float] | None) -> None:
-    """Set the G1's head apart, and add a box of this length, width and height. It has no mass.
+    """Set the G1's cylinders apart, and add a box of this length, width and height. It has no mass.
 
     The box is there twice: for cameras, whose pose is older than that of the physics, and as a bumper on the torso.
     """
-    next(geom for geom in spec.geoms if geom.meshname == HEAD_MESH).group = HEAD_GROUP
+    for geom in spec.geoms:
+        if geom.type == mujoco.mjtGeom.mjGEOM_CYLINDER and geom.group < COLLISION_GROUP:
+            geom.group = CYLINDER_GROUP
     if box_size_m is not None:
         spec.worldbody.add_body(name=BOX_BODY, mocap=True).add_geom(
             name=BOX_BODY,
@@ -75,9 +77,14 @@ def _box_centre_m(model: mujoco.MjModel, data: mujoco.MjData) -> np.ndarray:
     return centre_m - min(gap_m, 0.0) * forward
 
 
+def head_geom(model: mujoco.MjModel) -> int:
+    """The geom of the head's mesh."""
+    return int(np.argmax(model.geom_dataid == model.mesh(HEAD_MESH).id))
+
+
 def is_in_head(model: mujoco.MjModel, body: str, position_m: Sequence[float]) -> bool:
     """Whether a point in a body's frame is within the box that bounds the head. The stock camera is."""
-    (head,) = np.flatnonzero(model.geom_group == HEAD_GROUP)
+    head = head_geom(model)
     to_head = np.empty(4)
     mujoco.mju_negQuat(to_head, model.geom_quat[head])
     in_head_m = np.empty(3)

@@ -1,11 +1,14 @@
+import mujoco
 import numpy as np
 import pytest
 
 from rpl_sim2sim import Conditions, InputError, Session
-from rpl_sim2sim.course import Course, Flat
+from rpl_sim2sim.course import Course, Flat, load_course
 from rpl_sim2sim.policy import Camera, DepthFormat
 from rpl_sim2sim.robot import Remote
 from rpl_sim2sim.sim.cameras import MountError, RayCamera, RayCameras
+from rpl_sim2sim.sim.rays import cast
+from rpl_sim2sim.sim.scene import set_pose
 from rpl_sim2sim.sim.world import World
 
 
@@ -24,6 +27,37 @@ def test_every_pixel_sees_a_floor_just_within_the_range(tiled_floor, camera_size
     depth_m = RayCameras(tiled_floor.model, [camera], format).render(tiled_floor.data.qpos)
     assert depth_m.shape == (1, *camera_size)
     np.testing.assert_allclose(depth_m, 0.99 * far_m, rtol=1e-6)
+
+
+@pytest.mark.parametrize("course", ["building", "paper"])
+def test_depth_is_that_of_mujocos_rays_from_anywhere_even_within_the_robot_or_a_wall(course):
+    world = World(load_course(course), Conditions(carry_m=(0.3, 0.36, 0.25)))
+    model, data = world.model, mujoco.MjData(world.model)
+    format = DepthFormat(camera_size=(27, 48), far_m=100.0)
+    rng = np.random.default_rng(0)
+    robot_pixels = 0
+    for _ in range(40):
+        qpos = model.qpos0.copy()
+        qpos[:3] += world.course.route.sample(np.array(rng.uniform(0, world.course.goal_m)))[0]
+        qpos[3:] += rng.uniform(-0.6, 0.6, model.nq - 3)
+        camera = Camera("any", "pelvis", tuple(rng.normal(0, 0.15, 3)), rng.uniform(-180, 180), rng.uniform(-90, 90))
+        view = RayCamera(model, camera, format).look(qpos, True)
+        set_pose(model, data, qpos, True)
+        hits = cast(model, data, view.origin_m, view.directions, 1000.0)
+        np.testing.assert_allclose(view.depth_m.ravel(), np.where(hits.distance < 0, np.inf, hits.distance), atol=1e-5)
+        robot_pixels += np.count_nonzero((hits.geom >= 0) & (model.geom_bodyid[hits.geom] > 0))
+    assert robot_pixels > 5000
+
+
+@pytest.mark.parametrize("side_px", [5, 9, 21, 33])
+def test_no_pixel_is_lost_on_the_diagonal_of_a_face(side_px):
+    world = World(Course(2.0, (Flat(2.0), Flat(2.0))))
+    for geom in range(2):
+        x_m, y_m, _ = world.model.geom_pos[geom]
+        camera = Camera("down", "world", (x_m, y_m, 0.3), 0.0, 90.0, horizontal_fov_deg=90.0)
+        qpos = world.model.qpos0 + 100 * (np.arange(world.model.nq) == 2)
+        depth_m = RayCameras(world.model, [camera], DepthFormat(camera_size=(side_px, side_px))).render(qpos)
+        np.testing.assert_allclose(depth_m, 0.3, rtol=1e-6)
 
 
 def test_a_camera_on_an_unknown_body_is_refused(tiled_floor):
