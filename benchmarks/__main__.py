@@ -11,7 +11,7 @@ from typing import Any
 from benchmarks import gpu, safety
 
 RESULTS = Path(__file__).with_name("results.json")
-PARTS = ("gpu", "warm-start", "cold-start", "cpu", "plot", "damping", "soak")
+PARTS = ("gpu", "warm-start", "cold-start", "quick", "all", "cpu", "plot", "damping", "soak")
 
 
 def recorded() -> dict[str, Any]:
@@ -45,9 +45,14 @@ def main() -> None:
     for start in ("warm", "cold"):
         if f"{start}-start" in options.only:
             record(**{f"{start}_start_s": gpu.measure_start_s(cold=start == "cold")})
+    # As in rpl-sim2sim, and before NumPy loads.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    for name, preset, seeds in (("quick", "quick", (1, 2)), ("all", "fast", (1,))):
+        if name in options.only:
+            from benchmarks import whole_run
+
+            record(**whole_run.measure(name, preset, seeds))
     if "cpu" in options.only:
-        # As in rpl-sim2sim, and before NumPy loads.
-        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         from benchmarks import cpu
 
         record(**cpu.measure())

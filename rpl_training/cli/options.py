@@ -41,7 +41,7 @@ class WithPreset(Options):
     """Where the settings come from."""
 
     preset: Optional[str] = None
-    """fast (the default), omni, head, fast-transformer, omni-transformer, parity, or FILE.py:NAME of a RunConfig."""
+    """fast (the default), omni, head, quick, fast-transformer, omni-transformer, parity, or FILE.py:NAME."""
     config: Optional[Path] = None
     """A YAML file: a run's config.yaml, or only the settings that differ from the preset."""
     import_file: Tuple[Path, ...] = ()

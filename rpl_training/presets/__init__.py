@@ -3,7 +3,7 @@
 No module here imports torch or a simulator, and these exports do not import Holosoma either.
 """
 
-from rpl_training.presets.buildings import FAST, HEAD, OMNI
+from rpl_training.presets.buildings import FAST, HEAD, OMNI, QUICK
 from rpl_training.presets.lanes import FAST_TRANSFORMER, OMNI_TRANSFORMER
 from rpl_training.presets.parity import PARITY
 
@@ -11,9 +11,10 @@ PRESETS = {
     "fast": FAST,
     "omni": OMNI,
     "head": HEAD,
+    "quick": QUICK,
     "fast-transformer": FAST_TRANSFORMER,
     "omni-transformer": OMNI_TRANSFORMER,
     "parity": PARITY,
 }
 
-__all__ = ["FAST", "FAST_TRANSFORMER", "HEAD", "OMNI", "OMNI_TRANSFORMER", "PARITY", "PRESETS"]
+__all__ = ["FAST", "FAST_TRANSFORMER", "HEAD", "OMNI", "OMNI_TRANSFORMER", "PARITY", "PRESETS", "QUICK"]

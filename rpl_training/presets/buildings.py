@@ -3,7 +3,7 @@
 from rpl_sim2sim.policy.obstruction import Envelope
 from rpl_sim2sim.policy.stereo import StereoFaults
 from rpl_training.config import Observation
-from rpl_training.presets.lanes import OMNI_TRANSFORMER
+from rpl_training.presets.lanes import FAST_TRANSFORMER, OMNI_TRANSFORMER
 from rpl_training.presets.rewards import BUILDING_REWARDS
 from rpl_training.presets.rigs import with_rig
 
@@ -51,13 +51,14 @@ _SHARES = {
 }
 _STUDENT_SHARES = {**_SHARES, "flat": 0.05, "high_steps": 0.08, "gaps": 0.06, "hazards": 0.2}
 _LOCOMOTION = "commands.locomotion"
+_WITH_UNITREES_MOTORS = {"randomization.motors.variants": (5, 5, 5, 11, 11, 13, 15, 15, 6, 12)}
 
 _IN_BUILDINGS = {
     "terrain.shares": _SHARES,
     "terrain.columns": 40,
     "terrain.tiles_per_cell": 12,
     "terrain.ranges.variety_share": 0.25,
-    "randomization.motors.variants": (5, 5, 5, 11, 11, 13, 15, 15, 6, 12),
+    **_WITH_UNITREES_MOTORS,
     f"{_LOCOMOTION}.crossing_speed_m_s": (0.3, 1.0),
     f"{_LOCOMOTION}.roaming_forward_m_s": (-1.0, 1.5),
     f"{_LOCOMOTION}.hurry_chance": 0.12,
@@ -88,8 +89,19 @@ _LENGTHWISE = {
     f"{_LOCOMOTION}.crosses_at_any_heading": False,
     f"{_LOCOMOTION}.roaming_leftward_m_s": (-0.5, 0.5),
 }
+_IN_A_HURRY = {
+    "project": "rpl_quick",
+    "forks.by_default": False,
+    # On lanes, the expert has reached the top levels by then.
+    "expert.steps": 200_000_000,
+    "expert.entropy_annealing_steps": (120_000_000, 180_000_000),
+    "expert.settling_share": 0.2,
+    "student.steps": 110_000_000,
+}
 
 FAST = with_rig(OMNI_TRANSFORMER.changed({**WITH_MEMORY, **_IN_BUILDINGS, **_LENGTHWISE}), "fast")
 HEAD = with_rig(FAST.changed({"project": "rpl_head"}), "head")
 OMNI = with_rig(OMNI_TRANSFORMER.changed({**WITH_MEMORY, "student.steps": 200_000_000}), "omni")
 """It crosses at any heading, but knows only lanes and refuses nothing."""
+QUICK = with_rig(FAST_TRANSFORMER.changed({**WITH_MEMORY, **_WITH_UNITREES_MOTORS, **_IN_A_HURRY}), "fast")
+"""The cameras of `fast` on the paper's lanes, with a budget of five minutes on an H200."""
