@@ -26,6 +26,8 @@ HEADING_S = 0.4
 LARGEST_TURN_RAD = 0.4
 CENTRING_S = 1.0
 """Sway blurs where each frame puts the path's middle. So the legs follow it, and frames correct them this slowly."""
+STRIDE_OUT_M = 0.15
+"""A foot that is this far ahead of the other, and still gaining, is on its way to the next stone."""
 
 
 class Footing:
@@ -47,6 +49,8 @@ class Footing:
         self._looks_uneven = False
         self._middle_m = 0.0
         self._feet_m: np.ndarray | None = None
+        self.is_striding_out = False
+        """Over gaps: a foot is reaching ahead. A stand that begins now brings the other one beside it."""
 
     @property
     def can_stand(self) -> bool:
@@ -97,12 +101,15 @@ class Footing:
         if self.can_stand:
             self._middle_m = 0.0
             self._feet_m = None
+            self.is_striding_out = False
             return
         poses = body_poses(state)
         axes = way_axes(self._travel_rad + self._turn_rad(state))
         feet_m = np.array([axes @ poses[foot].position_m for foot in FEET])
         if self._feet_m is not None:
             self._middle_m += (feet_m - self._feet_m)[feet_m[:, 2].argmin(), 1]
+            was_apart_m, apart_m = (abs(left_m - right_m) for left_m, right_m in (self._feet_m[:, 0], feet_m[:, 0]))
+            self.is_striding_out = bool(apart_m > max(was_apart_m, STRIDE_OUT_M))
         self._feet_m = feet_m
 
     def _look(self, state: RobotState, samples_m: np.ndarray) -> None:

@@ -17,6 +17,8 @@ LONGEST_UNATTENDED_S = 8.0
 """Without its operator, the robot never walks on for longer than this."""
 LEAST_UNATTENDED_SPEED_M_S = 0.2
 """A slower robot is not crossing anything."""
+LONGEST_STRIDE_S = 1.0
+"""Over gaps, a stand waits for the next step, for this long at most."""
 LEVEL_GROUND_PATIENCE_S = 10.0
 """How long the operator has, once a limit is passed, to bring the robot to level ground."""
 SETTLING_S = 1.0
@@ -41,6 +43,7 @@ class Supervisor:
         self._speed_m_s = 0.0
         self._lost = ""
         self._unattended_s = 0.0
+        self._finishing_s = 0.0
         self._limit = ""
         self._past_limit_s = 0.0
         self._settled_s = 0.0
@@ -78,9 +81,13 @@ class Supervisor:
             return self._crouch(wish)
         if wish.velocity is None:
             self._lost = ""
+            if self._must_finish_step:
+                self._finishing_s += self._period_s
+                return replace(wish, velocity=self._footing.crossing_velocity(self._speed_m_s))
         elif self._lost:
             self._unattended_s += self._period_s
             return replace(wish, velocity=self._footing.crossing_velocity(self._speed_m_s))
+        self._finishing_s = 0.0
         self._speed_m_s = 0.0 if wish.velocity is None else max(map(abs, wish.velocity[:2]))
         return wish
 
@@ -101,6 +108,13 @@ class Supervisor:
     @property
     def _must_walk_on(self) -> bool:
         return self._is_crossing and self._unattended_s < LONGEST_UNATTENDED_S
+
+    @property
+    def _must_finish_step(self) -> bool:
+        """Told to stand with its feet together, a robot tumbles on, and falls short of the next stone."""
+        can_walk = self._policy.intent.walking and not self._policy.depth_fault
+        is_too_soon = not self._footing.is_striding_out and self._finishing_s < LONGEST_STRIDE_S
+        return can_walk and self._is_crossing and is_too_soon
 
     def _retirement(self) -> str:
         """The limit that is passed, from the step at which the robot is to stand for it."""

@@ -179,6 +179,21 @@ def test_it_stands_at_once_on_a_floor_well_before_stones_and_at_an_edge(robot, g
     assert robot.said == ["standing: the pad is gone"] and not robot.policy.intent.walking
 
 
+@pytest.mark.parametrize(("ground", "stride_step", "steps"), [(level, 99, 0), (stones, 20, 22), (stones, 99, 50)])
+def test_over_gaps_a_stand_waits_for_the_next_step_and_a_second_at_most(robot, ground, stride_step, steps):
+    robot.ground = ground
+    robot.hold(FORWARD, 85)
+    is_left_hip = np.arange(29) == 0
+    walking = []
+    for step in range(60):
+        swing_rad = -0.1 * np.clip(step - stride_step + 1, 0, 5) * is_left_hip
+        robot.sense = lambda state, by=swing_rad: state._replace(joint_position_rad=state.joint_position_rad + by)
+        robot.hold(Remote(Button.R2) if step == 0 else Remote())
+        walking.append(robot.policy.intent.walking)
+    assert walking == [True] * steps + [False] * (60 - steps)
+    assert robot.said == ["standing"]
+
+
 LIMITS = {
     "left_knee_joint's casing is at 86 C": Telemetry(casing_c=with_knee(86, 40)),
     "left_knee_joint's winding is at 121 C": Telemetry(winding_c=with_knee(121, 40)),
