@@ -12,6 +12,7 @@ import time
 from pathlib import Path
 from typing import Any, Callable
 
+import imageio_ffmpeg
 import numpy as np
 import trimesh
 
@@ -54,6 +55,13 @@ def on_one_core(course: str | Path, trials: int, *options: str) -> float:
         return realtime_factor(course, trials, *options)
     finally:
         os.sched_setaffinity(0, cores)
+
+
+def video_cpu_s_per_s(path: Path) -> float:
+    """The CPU time of `demo --video`, with its encoder's, for each second of the film."""
+    before_s = sum(os.times()[2:4])
+    wall_time_s(SIM2SIM, "demo", "--headless", "--video", path)
+    return float((sum(os.times()[2:4]) - before_s) / imageio_ffmpeg.count_frames_and_secs(path)[1])
 
 
 def write_mesh(name: str, path: Path) -> str:
@@ -126,6 +134,8 @@ def measure() -> dict[str, Any]:
             "sim2sim_realtime_factor": realtime_factor("gentle", TRIALS),
             "score_realtime_factor_per_core": on_one_core("gentle", TRIALS),
             "score_realtime_factor_per_core_on_a_mesh": on_one_core(folder / "gentle.stl", TRIALS, "--route", route),
+            "score_realtime_factor_per_core_in_a_building": on_one_core("building", TRIALS),
+            "video_cpu_s_per_s": video_cpu_s_per_s(folder / "demo.mp4"),
             "sim2sim_realtime_factor_two_process": realtime_factor("gentle", TRIALS, "--two-process"),
             "sim2sim_realtime_factor_ten_times_as_long": realtime_factor(folder / "long.toml", trials=1),
             **{key: value for policy in ("fast", "head", "omni") for key, value in step_times_ms(policy).items()},
