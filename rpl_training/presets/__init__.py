@@ -11,10 +11,10 @@ PRESETS = {
     "fast": FAST,
     "omni": OMNI,
     "head": HEAD,
-    "quick": QUICK,
     "fast-transformer": FAST_TRANSFORMER,
     "omni-transformer": OMNI_TRANSFORMER,
     "parity": PARITY,
+    "quick": QUICK,
 }
 
 __all__ = ["FAST", "FAST_TRANSFORMER", "HEAD", "OMNI", "OMNI_TRANSFORMER", "PARITY", "PRESETS", "QUICK"]
