@@ -69,6 +69,7 @@ def test_a_teacher_is_fetched_from_wandb(teacher_file, tmp_path, monkeypatch):
         teachers.find(["wandb://lab/rpl/run8/teacher.pt"], ["stones"], ["stones"])
 
 
+@pytest.mark.slow
 def test_the_shipped_teachers_cross_middling_terrain():
     unpaused = with_params(LANES, "command", "locomotion", crossing_pause_chance=0.0)
     env = make_env(small(unpaused, num_envs=16, levels=3, reward=NO_REWARDS, **FULL_SIZE))
@@ -76,6 +77,7 @@ def test_the_shipped_teachers_cross_middling_terrain():
     assert crossings_by_shipped_teachers(env) >= 15
 
 
+@pytest.mark.slow
 def test_the_shipped_teacher_crosses_middling_terrain_sideways():
     short = with_tile_ranges(LANES_AT_ANY_HEADING, obstacle_length_m=(1.8, 1.8), second_obstacle_share=0.0)
     env = make_env(

@@ -12,7 +12,7 @@ from training_support import TINY, rpl_train
 
 import rpl_training
 
-pytestmark = pytest.mark.xdist_group("ranks")
+pytestmark = [pytest.mark.xdist_group("ranks"), pytest.mark.slow]
 
 
 @pytest.fixture(scope="module")

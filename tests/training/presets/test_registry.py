@@ -82,6 +82,7 @@ def logs(tmp_path_factory):
 
 
 @pytest.mark.xdist_group("wandb")
+@pytest.mark.slow
 def test_holosomas_launcher_trains_and_logs_to_wandb(logs):
     (offline_run,) = (logs / "fast-stones").rglob("offline-run-*")
     assert files.read(offline_run / "files" / teachers.FILE_NAME, "teacher")["lower"]["hidden_sizes"][0] == 512
@@ -89,6 +90,7 @@ def test_holosomas_launcher_trains_and_logs_to_wandb(logs):
 
 
 @pytest.mark.xdist_group("wandb")
+@pytest.mark.slow
 def test_the_student_is_uploaded_to_wandb(logs):
     (uploaded,) = (logs / "parity-student").rglob("offline-run-*/files")
     assert files.read(uploaded / files.CHECKPOINT_NAME)["student_shape"]["channels"] == (16, 32, 32)

@@ -61,6 +61,7 @@ def test_the_mesh_is_where_the_scans_find_the_tiles(env, rng):
         np.testing.assert_allclose(points_m[:, 2] - top_m, env.robots.scan.clearance_m[robot, 0, ::5], atol=2e-3)
 
 
+@pytest.mark.slow
 def test_bodies_are_posed_as_by_mujoco_warp(env, rng):
     other = make_env(hosted(num_envs=env.num_envs))
     scatter(env, rng, joint_rad=0.6)
@@ -71,13 +72,18 @@ def test_bodies_are_posed_as_by_mujoco_warp(env, rng):
         torch.testing.assert_close(getattr(other.simulator, name)[:, same], getattr(env.simulator, name)[:, 1:])
 
 
-@pytest.mark.parametrize(("host", "robots"), [(simulator.mjwarp, 4), (simulator.mujoco, 1)], ids=["mjwarp", "classic"])
+@pytest.mark.parametrize(
+    ("host", "robots"),
+    [pytest.param(simulator.mjwarp, 4, marks=pytest.mark.slow), (simulator.mujoco, 1)],
+    ids=["mjwarp", "classic"],
+)
 def test_the_shipped_teachers_cross_on_holosomas_mujoco(host, robots):
     env = make_env(hosted(host, robots, reward=NO_REWARDS))
     env.hand_forces.scale.fill_(1)
     assert crossings_by_shipped_teachers(env) == robots
 
 
+@pytest.mark.slow
 def test_loads_and_pushes_act_as_on_our_simulator():
     """In free fall, where the two simulators' contacts play no part."""
     changes = []
@@ -99,6 +105,7 @@ def test_loads_and_pushes_act_as_on_our_simulator():
     np.testing.assert_allclose(changes[1], changes[0], atol=0.02)
 
 
+@pytest.mark.slow
 def test_friction_reaches_the_host():
     env = make_env(hosted(randomization=keep_randomization(), **FULL_SIZE))
     env.terrain.level.zero_()
