@@ -143,6 +143,7 @@ def test_isaacsim_is_refused():
         make_env(hosted(simulator.isaacsim))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("python", [sys.executable, os.environ.get("RPL_PYTHON38")], ids=["this", "3.8"])
 def test_holosomas_isaacgym_adapter_accepts_every_call(python, tmp_path):
     """IsaacGym itself is a stand-in without physics, which checks what it is given."""

@@ -66,6 +66,7 @@ def test_a_file_that_records_no_task_gets_the_preset_that_it_fits(policy, preset
     assert task_of_policy(policy).name.startswith(f"the {preset} preset")
 
 
+@pytest.mark.slow
 def test_each_run_is_evaluated_on_its_own_task_into_its_own_file(tmp_path):
     def evaluated(policy, *options):
         before = set(tmp_path.glob("*.json"))
