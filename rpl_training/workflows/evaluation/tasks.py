@@ -17,6 +17,9 @@ from rpl_training.ops import files
 from rpl_training.presets import FAST, PRESETS, records
 from rpl_training.presets.derive import experiment_for
 
+PAPERS_PRESETS = ("fast-transformer", "omni-transformer", "parity")
+"""A file that records no task is of one of these: the first that it fits."""
+
 
 class EvaluationTask(NamedTuple):
     """A world, its commands and its randomisation."""
@@ -41,25 +44,21 @@ def task_of_policy(policy: Path, trusted_modules: Container[str] = ()) -> Evalua
     if path.suffix == ".onnx":
         description = Network(path).description
         task = export.read_task(path)
-        students = {name: run.for_stage(STUDENT) for name, run in PRESETS.items()}
-        fitting = [
-            name
-            for name, run in students.items()
-            if run.commands.locomotion.roaming_leftward_m_s == description.command_ranges["leftward_m_s"]
-            and run.student.has_memory == (description.memory_size > 0)
-        ]
+        locomotion = {name: PRESETS[name].for_stage(STUDENT).commands.locomotion for name in PAPERS_PRESETS}
+        leftward_m_s = description.command_ranges["leftward_m_s"]
+        fitting = [name for name in PAPERS_PRESETS if locomotion[name].roaming_leftward_m_s == leftward_m_s]
     else:
         content = checkpoints.read(path)
         is_teacher = content["kind"] == files.TEACHER
         task = content.get("task") if is_teacher else records.task_of(content["experiment_config"])
-        fitting = [name for name, run in PRESETS.items() if is_teacher and _reads_as_in(content["lower"], run)]
+        fitting = [name for name in PAPERS_PRESETS if is_teacher and _reads_as_in(content["lower"], PRESETS[name])]
 
     beside = path.with_name(files.CHECKPOINT_NAME)
     if task is None and path.name in (teachers.FILE_NAME, export.FILE_NAME) and beside.exists():
         path = beside
         task = records.task_of(checkpoints.read(beside)["experiment_config"])
     if task is None:
-        name = fitting[0] if fitting else "fast-transformer"
+        name = (fitting or PAPERS_PRESETS)[0]
         return task_of_config(PRESETS[name], f"the {name} preset, since {path} records no task")
     motions = records.motions_path(task)
     if motions and not Path(motions).is_file():
@@ -76,7 +75,7 @@ def _first_teacher(folder: Path) -> Path:
 def _reads_as_in(actor: dict[str, Any], preset: RunConfig) -> bool:
     """Whether a teacher's lower body has the groups and the height map of a preset's."""
     groups = actor["groups"]
-    if preset.commands.refusal.enabled or set(groups) != set(preset.expert.lower.actor_groups):
+    if set(groups) != set(preset.expert.lower.actor_groups):
         return False
     rows, columns = preset.observations.groups["height_map"].terms["height_scan"].params["points"]
     return sum(size for _, size, _ in groups["height_map"]["terms"]) == rows * columns
