@@ -58,6 +58,7 @@ _IN_BUILDINGS = {
     "terrain.columns": 40,
     "terrain.tiles_per_cell": 12,
     "terrain.ranges.variety_share": 0.25,
+    "terrain.ranges.tread_m": (0.2, 0.42),
     **_WITH_UNITREES_MOTORS,
     f"{_LOCOMOTION}.crossing_speed_m_s": (0.3, 1.0),
     f"{_LOCOMOTION}.roaming_forward_m_s": (-1.0, 1.5),
