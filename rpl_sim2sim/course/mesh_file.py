@@ -15,6 +15,7 @@ import trimesh
 from rpl_sim2sim.course.mesh import Mesh
 from rpl_sim2sim.course.obj import read_obj
 from rpl_sim2sim.errors import InputError
+from rpl_sim2sim.robot.meshes import geom_mesh
 
 MAX_TRIANGLES = 2_000_000
 MAX_FILE_BYTES = 512 << 20
@@ -117,14 +118,12 @@ def _shape(model: mujoco.MjModel, geom: int) -> tuple[np.ndarray, np.ndarray]:
     """A geom's vertices and faces, in its own frame."""
     kind = mujoco.mjtGeom(model.geom_type[geom]).name[len("mjGEOM_") :].lower()
     size_m = model.geom_size[geom]
-    asset = model.geom_dataid[geom]
     if kind in ("mesh", "sdf"):
-        vertices_m = model.mesh_vert[model.mesh_vertadr[asset] :][: model.mesh_vertnum[asset]]
-        return vertices_m, model.mesh_face[model.mesh_faceadr[asset] :][: model.mesh_facenum[asset]]
+        return geom_mesh(model, geom)
     if kind == "plane":
         return _height_field(np.zeros((2, 2)), np.where(size_m[:2] > 0, size_m[:2], ENDLESS_PLANE_M / 2))
     if kind == "hfield":
-        field = model.hfield(asset)
+        field = model.hfield(model.geom_dataid[geom])
         return _height_field(field.data * field.size[2], field.size[:2])
     shape: Any
     if kind == "box":

@@ -7,6 +7,8 @@ from itertools import product
 import mujoco
 import numpy as np
 
+from rpl_sim2sim.robot.meshes import geom_mesh
+
 MOST_FACES = 5000
 """In a larger mesh, rays find the few faces that show sooner than all can be drawn."""
 OVERLAP = 1e-9
@@ -102,9 +104,7 @@ def _triangles(model: mujoco.MjModel, geom: int) -> tuple[np.ndarray, np.ndarray
     if model.geom_type[geom] == mujoco.mjtGeom.mjGEOM_BOX:
         vertices_m, faces = _BOX_CORNERS * model.geom_size[geom], _BOX_FACES
     else:
-        mesh = model.geom_dataid[geom]
-        vertices_m = model.mesh_vert[model.mesh_vertadr[mesh] :][: model.mesh_vertnum[mesh]]
-        faces = model.mesh_face[model.mesh_faceadr[mesh] :][: model.mesh_facenum[mesh]]
+        vertices_m, faces = geom_mesh(model, geom)
     return np.array(vertices_m.T, float, order="C"), np.array(faces.T, int, order="C")
 
 

@@ -10,6 +10,7 @@ import warp as wp
 from scipy.spatial.transform import Rotation
 
 from rpl_sim2sim.assets import G1_MODEL
+from rpl_sim2sim.robot.meshes import geom_mesh
 from rpl_training.depth import kernels
 
 _PER_SIDE = (
@@ -22,13 +23,10 @@ OCCLUDERS = ("pelvis", "pelvis_contour_link", *(f"{side}_{name}" for side in ("l
 
 def mesh_in_body(model: mujoco.MjModel, name: str) -> tuple[int, np.ndarray, np.ndarray]:
     """A mesh's body, its vertices in that body's frame, and its faces."""
-    mesh = model.mesh(name).id
-    (geom,) = np.flatnonzero(model.geom_dataid == mesh)
-    vertices = model.mesh_vert[model.mesh_vertadr[mesh] :][: model.mesh_vertnum[mesh]].astype(float)
+    (geom,) = np.flatnonzero(model.geom_dataid == model.mesh(name).id)
+    vertices_m, faces = geom_mesh(model, geom)
     to_body = Rotation.from_quat(np.roll(model.geom_quat[geom], -1))
-    vertices = to_body.apply(vertices) + model.geom_pos[geom]
-    faces = model.mesh_face[model.mesh_faceadr[mesh] :][: model.mesh_facenum[mesh]]
-    return int(model.geom_bodyid[geom]), vertices, faces
+    return int(model.geom_bodyid[geom]), to_body.apply(vertices_m.astype(float)) + model.geom_pos[geom], faces
 
 
 def upload_occluders(body_names: Sequence[str], device: str) -> kernels.Meshes:
