@@ -9,8 +9,8 @@ import numpy as np
 
 from rpl_sim2sim.errors import InputError
 from rpl_sim2sim.policy.depth import Camera, DepthFormat
-from rpl_sim2sim.sim.raster import Raster, is_drawable
-from rpl_sim2sim.sim.rays import VISIBLE_GROUPS, cast, pixel_rays
+from rpl_sim2sim.sim.raster import Eye, Raster
+from rpl_sim2sim.sim.rays import cast, pixel_rays
 from rpl_sim2sim.sim.scene import head_geom, is_in_head, set_pose
 
 MOUNT_ERROR_M = 0.01
@@ -56,13 +56,8 @@ class RayCamera:
         self._camera = camera
         self._model = model
         self._data = mujoco.MjData(model)
-        # Drawing is quicker than rays, which can only be aimed at whole geom groups.
-        is_visible = VISIBLE_GROUPS[model.geom_group] > 0
-        undrawable_groups = model.geom_group[is_visible & ~is_drawable(model)]
-        self._cast_groups = np.isin(range(mujoco.mjNGROUP), undrawable_groups).astype(np.uint8)
-        is_drawn = is_visible & ~np.isin(model.geom_group, undrawable_groups)
-        is_drawn[head_geom(model)] = not is_in_head(model, camera.body, camera.position_m)
-        self._raster = Raster(model, np.flatnonzero(is_drawn), self.lens.camera_size)
+        housing = head_geom(model) if is_in_head(model, camera.body, camera.position_m) else -1
+        self._raster = Raster(model, self.lens.camera_size, unseen=housing)
         self.mount(MountError())
 
     def mount(self, error: MountError) -> None:
@@ -84,8 +79,9 @@ class RayCamera:
         origin_m = body.xpos + rotation @ self._position_b_m
         to_world = rotation @ self._rotation_b
         directions = self._rays @ to_world.T
-        cast_m = cast(self._model, self._data, origin_m, directions, self._cutoff_m, groups=self._cast_groups).distance
-        drawn_m = self._raster.depth_m(self._data, origin_m, to_world, self._focal_length_px, self._cutoff_m)
+        groups = self._raster.groups_for_rays
+        cast_m = cast(self._model, self._data, origin_m, directions, self._cutoff_m, groups=groups).distance
+        drawn_m = self._raster.depth_m(self._data, Eye(origin_m, to_world, self._focal_length_px, self._cutoff_m))
         depth_m = np.minimum(np.where(cast_m < 0, np.inf, cast_m), drawn_m).astype(np.float32)
         return View(depth_m.reshape(self.lens.camera_size), origin_m, directions, self._focal_length_px)
 

@@ -1,12 +1,14 @@
-"""The picture of a camera that follows the robot. It is ray cast, so it needs neither a display nor GL."""
+"""The picture of a camera that follows the robot. It needs neither a display nor GL."""
 
 from __future__ import annotations
 
 import copy
+from functools import partial
 
 import mujoco
 import numpy as np
 
+from rpl_sim2sim.sim.raster import Drawing, Eye, Raster
 from rpl_sim2sim.sim.rays import cast, pixel_rays
 from rpl_sim2sim.sim.scene import set_pose
 from rpl_sim2sim.sim.snapshot import Snapshot
@@ -21,6 +23,7 @@ UP = np.array([0.0, 0.0, 1.0])
 FOCAL_SHARE = 0.85
 INDOOR_FOCAL_SHARE = 0.45
 """Focal lengths, in widths of the picture. Within a mesh the eye is closer."""
+SIGHT_M = 12.0
 BLOCK_PX = 4
 """A square of this side gets a ray per pixel only if its corners differ in colour. Most show one flat face."""
 
@@ -33,11 +36,15 @@ class Follower:
         self._data = mujoco.MjData(model)
         self._is_in_mesh = bool(is_building(model).any())
         rows, columns = size
-        focal_length_px = columns * (INDOOR_FOCAL_SHARE if self._is_in_mesh else FOCAL_SHARE)
+        self._focal_length_px = columns * (INDOOR_FOCAL_SHARE if self._is_in_mesh else FOCAL_SHARE)
         # The last blocks have their far corners just outside the picture.
-        rays = pixel_rays(rows + 1, columns + 1, focal_length_px).reshape(rows + 1, columns + 1, 3)
-        self._corner_directions = rays[::BLOCK_PX, ::BLOCK_PX].copy()
-        self._block_directions = _blocks(rays[:-1, :-1].copy()).copy()
+        padded_size = rows + 1, columns + 1
+        self._directions = pixel_rays(*padded_size, self._focal_length_px)
+        pixels = np.arange(len(self._directions)).reshape(*padded_size, 1)
+        self._corner_pixels = pixels[::BLOCK_PX, ::BLOCK_PX, 0].copy()
+        self._block_pixels = _blocks(pixels[:-1, :-1].copy())[..., 0].copy()
+        # The robot's small faces are drawn sooner than rays find them, and the course's large ones are not.
+        self._raster = Raster(model, padded_size, for_rays=model.geom_bodyid == COURSE_BODY)
         has_material = model.geom_matid[:, None] >= 0
         self._colours = np.where(has_material, model.mat_rgba[model.geom_matid], model.geom_rgba)[:, :3]
         self._eye: SideEye | TrailingEye | None = None
@@ -49,22 +56,27 @@ class Follower:
             self._eye = (TrailingEye if self._is_in_mesh else SideEye)(self._model, self._data, snapshot)
         eye_m = self._eye.follow(snapshot)
         followed_m = self._eye.target_m
+        eye = Eye(eye_m, looking(eye_m, followed_m), self._focal_length_px, SIGHT_M)
+        shade = partial(self._shade, eye, followed_m, self._raster.draw(self._data, eye))
 
-        corners = self._shade(eye_m, followed_m, self._corner_directions)
+        corners = shade(self._corner_pixels)
         first = corners[:-1, :-1]
-        is_uneven = ((first != corners[1:, :-1]) | (first != corners[:-1, 1:]) | (first != corners[1:, 1:])).any(axis=2)
+        differs = (first != corners[1:, :-1]) | (first != corners[:-1, 1:]) | (first != corners[1:, 1:])
+        is_uneven = differs[..., 0] | differs[..., 1] | differs[..., 2]
         picture = first.repeat(BLOCK_PX, axis=1).repeat(BLOCK_PX, axis=0)
-        _blocks(picture)[is_uneven] = self._shade(eye_m, followed_m, self._block_directions[is_uneven])
+        _blocks(picture)[is_uneven] = shade(self._block_pixels[is_uneven])
         return picture
 
-    def _shade(self, eye_m: np.ndarray, followed_m: np.ndarray, directions: np.ndarray) -> np.ndarray:
-        """The colour that the eye sees along each of [..., (right, down, forward)], as RGB bytes."""
-        to_world = looking(eye_m, followed_m)
-        rays = directions.reshape(-1, 3) @ to_world.T
-        right = to_world[:, 0]
+    def _shade(self, eye: Eye, followed_m: np.ndarray, drawing: Drawing, pixels: np.ndarray) -> np.ndarray:
+        """The colour of each of these pixels, as RGB bytes."""
+        eye_m = eye.origin_m
+        rays = self._directions.take(pixels.ravel(), axis=0) @ eye.rotation.T
+        right = eye.rotation[:, 0]
         to_light_m = LIGHT_M @ np.array([right, np.cross(UP, right), UP])
         light_m = followed_m + to_light_m
-        hits = cast(self._model, self._data, eye_m, rays, cutoff_m=12.0, with_normals=True)
+        groups = self._raster.groups_for_rays
+        hits = cast(self._model, self._data, eye_m, rays, eye.cutoff_m, with_normals=True, groups=groups)
+        drawing.add_to(hits, pixels.ravel())
         # A mesh's triangles may be wound either way, and are lit on the side that is seen.
         seen_side = -np.sign(np.einsum("ri,ri->r", hits.normal, rays))
         facing = (seen_side * (hits.normal @ to_light_m) / np.linalg.norm(LIGHT_M)).clip(min=0)
@@ -78,7 +90,7 @@ class Follower:
         is_lit[shaded] = cast(self._model, self._data, light_m, from_light_m, cutoff_m=25.0).distance > 0.998
         brightness = 0.5 + facing * (0.2 + 0.5 * is_lit)
         colours = np.where(is_hit[:, None], self._colours[hits.geom] * brightness[:, None], SKY_RGB)
-        return (255 * colours.clip(0, 1)).astype(np.uint8).reshape(directions.shape)
+        return (255 * colours.clip(0, 1)).astype(np.uint8).reshape(*pixels.shape, 3)
 
 
 def _blocks(image: np.ndarray) -> np.ndarray:

@@ -12,6 +12,7 @@ import numpy as np
 from rpl_sim2sim.assets import G1_MODEL
 from rpl_sim2sim.course.boxes import Box
 from rpl_sim2sim.course.route import Place
+from rpl_sim2sim.sim.scene import add_scenery
 from rpl_sim2sim.sim.snapshot import Snapshot
 from rpl_sim2sim.sim.terrain import add_terrain
 from rpl_sim2sim.transport.timing import Pacer
@@ -87,6 +88,7 @@ class TileVideo:
     def begin(self, boxes: Sequence[Box]) -> None:
         """Change to other ground. This comes before the first `show`."""
         spec = mujoco.MjSpec.from_file(str(G1_MODEL))
+        add_scenery(spec, box_size_m=None)
         add_terrain(spec, boxes)
         self._follower = Follower(spec.compile(), (ROWS, COLUMNS))
 

@@ -1,3 +1,5 @@
+from functools import partial
+
 import mujoco
 import numpy as np
 import pytest
@@ -7,7 +9,8 @@ from rpl_sim2sim.course import Course, Flat, load_course
 from rpl_sim2sim.policy import Camera, DepthFormat
 from rpl_sim2sim.robot import Remote
 from rpl_sim2sim.sim.cameras import MountError, RayCamera, RayCameras
-from rpl_sim2sim.sim.rays import cast
+from rpl_sim2sim.sim.raster import Eye, Raster
+from rpl_sim2sim.sim.rays import cast, pixel_rays
 from rpl_sim2sim.sim.scene import set_pose
 from rpl_sim2sim.sim.world import World
 
@@ -97,3 +100,19 @@ def test_the_stock_camera_sees_out_of_the_head_and_others_see_the_head(tiled_flo
     stock_m, above_m = cameras.render(tiled_floor.data.qpos)
     assert stock_m.min() > 0.3 and stock_m[13, 24] == pytest.approx(1.239 / np.sin(np.radians(49)), abs=0.01)
     assert above_m[13, 24] < 0.15
+
+
+def test_a_drawing_gives_the_geoms_and_normals_of_mujocos_rays():
+    world = World(load_course("stairs"))
+    model, data = world.model, world.data
+    set_pose(model, data, model.qpos0, is_carrying=False)
+    eye = Eye(np.array([-0.9, 0.3, 1.4]), Camera("any", "world", (0, 0, 0), -15.0, 35.0).rotation, 40.0, 100.0)
+    directions = pixel_rays(36, 48, eye.focal_length_px) @ eye.rotation.T
+    look = partial(cast, model, data, eye.origin_m, directions, eye.cutoff_m, with_normals=True)
+    raster = Raster(model, (36, 48))
+    expected, found = look(), look(groups=raster.groups_for_rays)
+    raster.draw(data, eye).add_to(found, np.arange(len(directions)))
+    is_hit = expected.geom >= 0
+    assert (found.geom == expected.geom).all() and len(set(found.geom)) > 15
+    np.testing.assert_allclose(found.distance, expected.distance, atol=1e-6)
+    np.testing.assert_allclose(np.abs((found.normal * expected.normal).sum(axis=1))[is_hit], 1, atol=1e-6)
