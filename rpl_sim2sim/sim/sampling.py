@@ -51,10 +51,7 @@ class ForceLog:
         self._body_forces_n = world.data.cfrc_ext[:, 3:]
         self._forces_n = np.zeros((physics_steps, *self._body_forces_n.shape))
         self._is_foot = np.isin(np.arange(world.model.nbody), world.feet)
-        # Bodies are numbered along the limbs, from the left leg to the right one and then upwards.
-        left, right = world.feet
-        spans = (slice(COURSE_BODY + 1, left), slice(left + 1, right), slice(right + 1, None))
-        self._other_forces_n = [self._body_forces_n[span] for span in spans]
+        self._other_bodies = np.setdiff1d(np.arange(world.model.nbody), [COURSE_BODY, *world.feet])
         self._wall_pushes_n = [0.0] * physics_steps
         self.touches_barrier = False
         """Whether the robot touched a wall or the like, in any physics step."""
@@ -63,7 +60,7 @@ class ForceLog:
         """Take the physics step that has just been made, which has this index within the control period."""
         mujoco.mj_rnePostConstraint(self._world.model, self._world.data)
         self._forces_n[step] = self._body_forces_n
-        more_than_feet_touch = any(map(np.count_nonzero, self._other_forces_n))
+        more_than_feet_touch = np.count_nonzero(self._forces_n[step].take(self._other_bodies, axis=0))
         self._wall_pushes_n[step] = self._push_on_walls_n() if more_than_feet_touch else 0.0
         self.touches_barrier = (step > 0 and self.touches_barrier) or self._world.touches_barrier
 

@@ -75,10 +75,12 @@ class World:
         self.model = model = spec.compile()
         self.data = mujoco.MjData(model)
 
-        joints = [model.joint(name).id for name in MOTOR_JOINTS]
-        self._qpos_index = model.jnt_qposadr[joints]
-        self._dof_index = model.jnt_dofadr[joints]
-        inertia_kg_m2 = 1 / model.dof_invweight0[self._dof_index]
+        # After the pelvis's free joint, the model has the joints in the motors' order.
+        assert [model.joint(joint).name for joint in range(1, model.njnt)] == list(MOTOR_JOINTS)
+        self._joint_position_rad = self.data.qpos[7:]
+        self._joint_velocity_rad_s = self.data.qvel[6:]
+        self._torque_nm = self.data.qfrc_applied[6:]
+        inertia_kg_m2 = 1 / model.dof_invweight0[6:]
         self._motors = Motors(conditions, timestep_s, inertia_kg_m2)
         self.feet = [model.body(f"{side}_ankle_roll_link").id for side in ("left", "right")]
         """The bodies of the left and the right foot."""
@@ -127,9 +129,8 @@ class World:
     def step(self, command: MotorCommand) -> None:
         """Send `command` to the motors, and make one physics step."""
         data = self.data
-        position_rad = data.qpos[self._qpos_index] + self.encoder_offset_rad
-        torque_nm = self._motors.step(command, position_rad, data.qvel[self._dof_index])
-        data.qfrc_applied[self._dof_index] = torque_nm
+        position_rad = self._joint_position_rad + self.encoder_offset_rad
+        self._torque_nm[:] = self._motors.step(command, position_rad, self._joint_velocity_rad_s)
         if self._band_pose is not None:
             stretch = np.concatenate([self._band_pose[:3] - data.qpos[:3], np.zeros(3)])
             mujoco.mju_subQuat(stretch[3:], self._band_pose[3:], data.qpos[3:7])
@@ -145,7 +146,7 @@ class World:
     @property
     def torque_nm(self) -> np.ndarray:
         """Each motor's torque in the last step."""
-        return self.data.qfrc_applied[self._dof_index]
+        return self._torque_nm.copy()
 
     @property
     def torque_shares(self) -> np.ndarray:
@@ -155,9 +156,9 @@ class World:
     @property
     def state(self) -> RobotState:
         """What ideal sensors read, as a copy."""
-        qpos, qvel = self.data.qpos, self.data.qvel
+        qpos, qvel = self.data.qpos.copy(), self.data.qvel.copy()
         # A free joint's angular velocity is in the body's frame, as a gyro's is.
-        return RobotState(qpos[3:7].copy(), qvel[3:6].copy(), qpos[self._qpos_index], qvel[self._dof_index])
+        return RobotState(qpos[3:7], qvel[3:6], qpos[7:], qvel[6:])
 
     @property
     def position_m(self) -> np.ndarray:
@@ -201,4 +202,6 @@ class World:
     @property
     def touches_barrier(self) -> bool:
         """Whether the robot or its box touches a wall, a rail, a door's frame or a table."""
-        return self._has_barriers and bool(self.terrain.is_barrier.take(self.data.contact.geom, mode="clip").any())
+        if not self._has_barriers:
+            return False
+        return True in self.terrain.is_barrier.take(self.data.contact.geom.ravel(), mode="clip").tolist()
