@@ -27,12 +27,13 @@ class Mesh:
     @cached_property
     def _bounds_m(self) -> tuple[np.ndarray, np.ndarray]:
         """The lowest and the highest [xyz, triangle]."""
-        a_m, b_m, c_m = (self.vertices_m.T.take(corner, axis=1) for corner in self.faces.T)
+        by_axis_m = np.ascontiguousarray(self.vertices_m.T)
+        a_m, b_m, c_m = (by_axis_m.take(corner, axis=1) for corner in self.faces.T)
         return np.minimum(np.minimum(a_m, b_m), c_m), np.maximum(np.maximum(a_m, b_m), c_m)
 
     def corners_m(self, triangles: np.ndarray | slice) -> np.ndarray:
         """[triangle, corner, xyz] of the triangles with these indices."""
-        return self.vertices_m[self.faces[triangles]]
+        return self.vertices_m.take(self.faces[triangles], axis=0)
 
     def near(self, low_m: Sequence[float] | np.ndarray, high_m: Sequence[float] | np.ndarray) -> np.ndarray:
         """The triangles whose bounds overlap a box, in xy or in xyz. It is at most LARGEST_QUERY_M long and wide."""
@@ -67,7 +68,8 @@ def normals(corners_m: np.ndarray) -> np.ndarray:
 
 
 def _overlapping(lows_m: np.ndarray, highs_m: np.ndarray, low_m: Any, high_m: Any) -> np.ndarray:
-    overlaps = np.ones(lows_m.shape[1], bool)
-    for lows, highs, low, high in zip(lows_m, highs_m, low_m, high_m):
-        overlaps &= (lows <= high) & (highs >= low)
-    return np.flatnonzero(overlaps)
+    """The indices of those of the boxes [xyz, box] that overlap one box, on the axes that it has."""
+    (boxes,) = ((lows_m[0] <= high_m[0]) & (highs_m[0] >= low_m[0])).nonzero()
+    for lows, highs, low, high in zip(lows_m[1:], highs_m[1:], low_m[1:], high_m[1:]):
+        boxes = boxes[(lows.take(boxes) <= high) & (highs.take(boxes) >= low)]
+    return boxes

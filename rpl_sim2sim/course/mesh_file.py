@@ -47,7 +47,7 @@ def read_mesh(path: Path) -> Mesh:
     if not np.isfinite(vertices_m).all():
         raise InputError("a vertex is not finite")
     vertices_m = vertices_m @ Y_UP_TO_Z_UP.T if kind == "glb" else vertices_m
-    size_m = np.ptp(vertices_m, axis=0)
+    size_m = np.array([np.ptp(along_m) for along_m in vertices_m.T])
     if (size_m > MAX_SIZE_M).any():
         found, limit = (" x ".join(f"{side:.0f}" for side in size) for size in (size_m, MAX_SIZE_M))
         raise InputError(f"it is {found} m, and the limit is {limit}. Is it in millimetres or centimetres? Use metres")

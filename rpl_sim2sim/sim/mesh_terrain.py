@@ -142,8 +142,12 @@ class _Gathered:
 
 def _distances_m(points_m: np.ndarray, low_m: np.ndarray, high_m: np.ndarray) -> np.ndarray:
     """[point, box] for boxes along the axes."""
-    outside_m = np.maximum(np.maximum(low_m - points_m[:, None], points_m[:, None] - high_m), 0.0)
-    return np.sqrt(np.einsum("pbi,pbi->pb", outside_m, outside_m))
+    # As [xyz, point, box], since NumPy is quickest along the last axis.
+    points_m = np.ascontiguousarray(points_m.T)[:, :, None]
+    outside_m = np.ascontiguousarray(low_m.T)[:, None] - points_m
+    np.maximum(outside_m, points_m - np.ascontiguousarray(high_m.T)[:, None], out=outside_m)
+    np.maximum(outside_m, 0.0, out=outside_m)
+    return np.sqrt(np.square(outside_m, out=outside_m).sum(axis=0))
 
 
 def _cells_within(centres_m: np.ndarray, radii_m: np.ndarray) -> list[Cell]:

@@ -23,6 +23,7 @@ MOST_PLANES = 32
 MOST_CORNERS = 48
 _ANGLES_RAD = (np.arange(MOST_CORNERS) + 0.5) * 2 * np.pi / MOST_CORNERS
 _DIRECTIONS = np.array([np.cos(_ANGLES_RAD), np.sin(_ANGLES_RAD)])
+_ROTATIONS = np.array([[0, 1, 2], [1, 2, 0], [2, 0, 1]])
 
 Cell = Tuple[int, ...]
 
@@ -64,24 +65,29 @@ def patches_in(mesh: Mesh, cell: Cell) -> dict[object, Patch]:
 def _subdivided(corners_m: np.ndarray) -> np.ndarray:
     """The same surface near the cell at the origin, in triangles with no edge over LONGEST_EDGE_M."""
     done = []
-    while len(corners_m):
-        a_m, b_m, c_m = corners_m.swapaxes(0, 1)
-        is_past = np.minimum(np.minimum(a_m, b_m), c_m) > CELL_M + CONTEXT_M
-        is_near = ~(is_past | (np.maximum(np.maximum(a_m, b_m), c_m) < -CONTEXT_M)).any(axis=1)
-        squares_m2 = np.array([np.einsum("ti,ti->t", edge, edge) for edge in (b_m - a_m, c_m - b_m, a_m - c_m)])
+    # NumPy is quickest along the last axis.
+    left_m = np.ascontiguousarray(corners_m.transpose(2, 1, 0))
+    while left_m.size:
+        is_near = ((left_m.min(axis=1) <= CELL_M + CONTEXT_M) & (left_m.max(axis=1) >= -CONTEXT_M)).all(axis=0)
+        squares_m2 = np.square(left_m.take((1, 2, 0), axis=1) - left_m).sum(axis=0)
         is_small = squares_m2.max(axis=0) <= LONGEST_EDGE_M**2
-        done.append(corners_m[is_near & is_small])
-        large = np.flatnonzero(is_near & ~is_small)
-        longest = squares_m2[:, large].argmax(axis=0)
-        a_m, b_m, c_m = (corners_m[large, (longest + corner) % 3] for corner in range(3))
-        middle_m = (a_m + b_m) / 2
-        corners_m = np.concatenate([np.stack([a_m, middle_m, c_m], axis=1), np.stack([middle_m, b_m, c_m], axis=1)])
-    return np.concatenate(done)
+        done.append(left_m.compress(is_near & is_small, axis=2))
+        (large,) = (is_near & ~is_small).nonzero()
+        from_longest = _ROTATIONS.take(squares_m2.take(large, axis=1).argmax(axis=0), axis=1)
+        turned_m = left_m.reshape(3, -1).take(from_longest * left_m.shape[2] + large, axis=1)
+        left_m = np.concatenate([turned_m, turned_m], axis=2)
+        left_m[:, 1, : len(large)] = left_m[:, 0, len(large) :] = (turned_m[:, 0] + turned_m[:, 1]) / 2
+    return np.ascontiguousarray(np.concatenate(done, axis=2).transpose(2, 1, 0))
+
+
+def _centres_m(corners_m: np.ndarray) -> np.ndarray:
+    """The mean of [triangle, corner, axis] over the corners, several times as fast as by `mean`."""
+    return (corners_m[:, 0] + corners_m[:, 1] + corners_m[:, 2]) / 3
 
 
 def _merged(corners_m: np.ndarray) -> list[Patch]:
     """Patches for the small triangles that are centred in the cell at the origin. The rest only show what is bare."""
-    centres_m = corners_m.mean(axis=1)
+    centres_m = _centres_m(corners_m)
     normal = normals(corners_m)
     normal /= np.linalg.norm(normal, axis=1, keepdims=True)
     is_left = ((centres_m >= -1e-9) & (centres_m < CELL_M + 1e-9)).all(axis=1)
@@ -90,7 +96,7 @@ def _merged(corners_m: np.ndarray) -> list[Patch]:
         if not is_left.any():
             break
         origin_m, axes, is_in_plane = _likeliest_plane(corners_m, centres_m, normal, np.flatnonzero(is_left))
-        flat_m = (corners_m[is_in_plane] - origin_m) @ axes[:2].T
+        flat_m = ((corners_m.compress(is_in_plane, axis=0).reshape(-1, 3) - origin_m) @ axes[:2].T).reshape(-1, 3, 2)
         for outline_m in _convex_outlines(flat_m[is_left[is_in_plane]], _bare_points_m(flat_m)):
             patches.append(Patch(origin_m + outline_m @ axes[:2], axes[2]))
         is_left &= ~is_in_plane
@@ -113,7 +119,7 @@ def _likeliest_plane(
     members = is_in(point_m, across)
     # One triangle of a scan is tilted by noise, so the plane is fitted to those that it finds, again and again.
     for _ in range(4):
-        points_m = corners_m[members].reshape(-1, 3)
+        points_m = corners_m.compress(members, axis=0).reshape(-1, 3)
         middle_m = points_m.mean(axis=0)
         fitted = np.linalg.eigh((points_m - middle_m).T @ (points_m - middle_m))[1][:, 0]
         found = is_in(middle_m, fitted)
@@ -149,6 +155,6 @@ def _convex_outlines(flat_m: np.ndarray, bare_m: np.ndarray) -> list[np.ndarray]
     bare_m = bare_m[(bare_m @ outward.T <= (outline_m * outward).sum(axis=1)).all(axis=1)]
     if not len(bare_m) or len(flat_m) == 1:
         return [outline_m]
-    centres_m = flat_m.mean(axis=1)
+    centres_m = _centres_m(flat_m)
     order = centres_m[:, np.ptp(centres_m, axis=0).argmax()].argsort()
     return [outline for half in np.array_split(order, 2) for outline in _convex_outlines(flat_m[half], bare_m)]
