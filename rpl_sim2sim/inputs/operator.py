@@ -74,9 +74,10 @@ class Operator:
     def _move_pose(self, controls: Input, pressed: int) -> None:
         pose = {name: controls.targets.get(name, value) for name, value in self._pose.items()}
         held = 0 if controls.remote.buttons & Button.L2 else controls.remote.buttons
-        for name, (up, down) in ADJUSTERS.items():
+        # Operations on buttons are slow, and in most steps none is down.
+        for name, (up, down) in ADJUSTERS.items() if held else ():
             pose[name] += largest_step(name, self._description) * (bool(held & up) - bool(held & down))
-        for button, left_arm_rad in ARM_POSES_RAD.items():
+        for button, left_arm_rad in ARM_POSES_RAD.items() if pressed else ():
             if pressed & button:
                 pose.update(self._both_arms(left_arm_rad))
         # A stance chosen earlier must not be waiting when the robot next stands.

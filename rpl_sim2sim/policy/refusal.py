@@ -195,11 +195,10 @@ class Refusal:
         for cause in CLEARANCE_M.keys() & causes:
             reach_m = _reach_m(state, to_way, TOP_M[cause] - self._pelvis_height_m)
             stops_m[cause] = max(STOP_M[cause], reach_m + CLEARANCE_M[cause])
-        ways = []
-        for free_m, cause, covered_m in zip(obstruction.free_distance_m(logits), causes, self._covered_m):
-            stop_m = stops_m[cause] + (covered_m * to_way).real
-            speed_m_s = float(obstruction.allowed_speed_m_s(free_m, np.float64(stop_m)))
-            ways.append(_Way() if _is_free(free_m) else _Way(float(free_m - stop_m), speed_m_s, cause))
+        free_m = obstruction.free_distance_m(logits)
+        stop_m = np.array([stops_m[cause] + (way_m * to_way).real for cause, way_m in zip(causes, self._covered_m)])
+        limits = map(_Way, (free_m - stop_m).tolist(), obstruction.allowed_speed_m_s(free_m, stop_m).tolist(), causes)
+        ways = [_Way() if is_free else way for is_free, way in zip(_is_free(free_m).tolist(), limits)]
         return sorted(ways)[FRAMES // 2]
 
 

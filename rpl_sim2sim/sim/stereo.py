@@ -16,7 +16,7 @@ TOUCHING_M = 1e-3
 BEYOND_RANGE = 1.5
 """At edges and for noise, nothing counts as further away than this many times `far_m`."""
 WORLD_CELLS = 64
-"""The patches on the ground repeat after this many squares."""
+"""The patches on the ground repeat after this many squares. It is a power of two, so a mask gives the remainder."""
 
 
 def stereo_readable(depth_m: np.ndarray, focal_length_px: float, baseline_m: float, near_m: float) -> np.ndarray:
@@ -141,7 +141,7 @@ class GroundPatches:
         # In sides of a square, as are the centres and the radii.
         x, y = ((view.origin_m[axis] + depth_m * view.directions[:, axis]) / WORLD_CELL_M for axis in (0, 1))
         square_x, square_y = np.floor(x), np.floor(y)
-        square = square_x.astype(int) % WORLD_CELLS * WORLD_CELLS + square_y.astype(int) % WORLD_CELLS
+        square = (square_x.astype(int) & WORLD_CELLS - 1) * WORLD_CELLS + (square_y.astype(int) & WORLD_CELLS - 1)
         centre_x, centre_y = self._centres
         squared_distance = (x - square_x - centre_x[square]) ** 2 + (y - square_y - centre_y[square]) ** 2
         return is_hit & (squared_distance < self._squared_radius[square]).reshape(is_hit.shape)
