@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Mapping
+from typing import Callable, Mapping
 
 import numpy as np
 import onnxruntime
@@ -42,12 +42,30 @@ class Network:
             self.description = _checked_description(metadata, shapes)
         except InputError as error:
             raise InputError(f"{path}: {error}") from error
-        self._outputs = list(self.description.output_shapes)
+        # Arrays that are bound once save ONNX Runtime from wrapping and allocating some in every run.
+        self._binding = self._session.io_binding()
+        self._inputs = _bound_arrays(self._binding.bind_ortvalue_input, self.description.input_shapes)
+        self._outputs = _bound_arrays(self._binding.bind_ortvalue_output, self.description.output_shapes)
 
     def run(self, inputs: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
-        """The outputs for the inputs, both by the names in the description. Neither has a batch axis."""
-        feed = {name: np.asarray(values, np.float32)[None] for name, values in inputs.items()}
-        return {name: values[0] for name, values in zip(self._outputs, self._session.run(self._outputs, feed))}
+        """The outputs for the inputs, both by the names in the description. Neither has a batch axis.
+
+        Only one thread may call this at a time.
+        """
+        for name, bound in self._inputs.items():
+            bound[:] = inputs[name]
+        self._session.run_with_iobinding(self._binding)
+        return {name: bound.copy() for name, bound in self._outputs.items()}
+
+
+def _bound_arrays(
+    bind: Callable[[str, onnxruntime.OrtValue], None], shapes: Mapping[str, tuple[int, ...]]
+) -> dict[str, np.ndarray]:
+    """A new array for each name, whose memory ONNX Runtime shares. They are returned without the batch axis."""
+    arrays = {name: np.zeros(shape, np.float32) for name, shape in shapes.items()}
+    for name, array in arrays.items():
+        bind(name, onnxruntime.OrtValue.ortvalue_from_numpy(array))
+    return {name: array[0] for name, array in arrays.items()}
 
 
 def _checked_description(metadata: Mapping[str, str], shapes: dict[str, tuple[int, ...]]) -> PolicyDescription:
