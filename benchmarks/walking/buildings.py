@@ -92,6 +92,7 @@ BUILDING_SETS = {
     "Kind: blocks of 0.1 m on a floor": _short(Stones(4, 0.3, 0.3), floor_m=0.1),
     "Stand: 3 s on stairs": _short(*_up_and_down(6), stop_s=3.0),
     "Stand: 3 s on stones": _short(Stones(5, 0.3, 0.3), stop_s=3.0, stop_on="stones"),
+    "Stand: 3 s on stones, by letting go": _short(Stones(5, 0.3, 0.3), stop_s=3.0, stop_on="stones", stop_by="stick"),
     "Turning round on stairs, going up": _short(Stairs(8, 0.17, 0.28), turn_round=True),
     "Turning round on stairs, going down": _short(Stairs(8, -0.17, 0.28), turn_round=True),
     "Envelope: risers of 0.35 m": _short(*_up_and_down(3, 0.35, 0.35), conditions=UNLOADED),

@@ -12,7 +12,7 @@ from tyro.conf import Positional, arg
 
 from rpl_sim2sim.errors import InputError, require_within
 from rpl_sim2sim.sim.conditions import CARTON_M, CONDITION_LIMITS, NOMINAL, ArmPose, Conditions, Sensors, require_box
-from rpl_sim2sim.sim.plan import HOLD_LIMITS_DEG, PLAN_LIMITS, STOP_LIMITS_S, FaultKind, Plan, StopPlace
+from rpl_sim2sim.sim.plan import HOLD_LIMITS_DEG, PLAN_LIMITS, STOP_LIMITS_S, FaultKind, Plan, StopControl, StopPlace
 from rpl_sim2sim.transport.bindings import DEFAULT_TRANSPORT, SimTransport, Transport
 from rpl_sim2sim.transport.channel import CHANNELS, LOOPBACK, Channel
 
@@ -113,6 +113,8 @@ class TrialOptions:
     """Stand this long halfway along each flight of stairs."""
     stop_on: StopPlace = Plan.stop_on
     """Where --stop stands: on stairs, or on stones, gaps and beams."""
+    stop_by: StopControl = Plan.stop_by
+    """How --stop stands: by pressing R2, or by letting go of the sticks."""
     turn_round: bool = False
     """Turn round halfway along the first flight, and walk back."""
     hold_stick: Annotated[Optional[float], arg(metavar="DEG", help_behavior_hint="")] = None
@@ -138,7 +140,7 @@ class TrialOptions:
             require_within("--stop", self.stop, *STOP_LIMITS_S)
         if self.hold_stick is not None:
             require_within("--hold-stick", self.hold_stick, *HOLD_LIMITS_DEG)
-        manner = (self.stop_on, self.turn_round, self.hold_stick)
+        manner = (self.stop_on, self.turn_round, self.hold_stick, self.stop_by)
         return Plan(direction, self.speed, self.stop, self.trials, self.seed, self.gait, self.fault, *manner)
 
     def refuse_any(self) -> None:

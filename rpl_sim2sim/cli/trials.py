@@ -100,6 +100,7 @@ class Trials:
             "speed": self.plan.speed_m_s,
             "stop": self.plan.stop_s,
             "stop_on": self.plan.stop_on,
+            "stop_by": self.plan.stop_by,
             "turn_round": self.plan.turn_round,
             "hold_stick": self.plan.hold_stick_deg,
             "seed": self.plan.seed,

@@ -7,7 +7,7 @@ from typing import Callable
 
 import numpy as np
 
-from rpl_sim2sim.control.footing import Footing
+from rpl_sim2sim.control.footing import LEAST_SPEED_M_S, Footing
 from rpl_sim2sim.inputs.operator import Input, Operator
 from rpl_sim2sim.policy.command import HEIGHT, HEIGHT_RATE_M_S, Command
 from rpl_sim2sim.policy.runner import Policy
@@ -19,6 +19,8 @@ LEAST_UNATTENDED_SPEED_M_S = 0.2
 """A slower robot is not crossing anything."""
 LONGEST_STRIDE_S = 1.0
 """Over gaps, a stand waits for the next step, for this long at most."""
+PACE_FADING_M_S2 = 1.0
+"""The speed of that step is the asked one, or an earlier one that fades at this rate: a stick takes time to return."""
 LEVEL_GROUND_PATIENCE_S = 10.0
 """How long the operator has, once a limit is passed, to bring the robot to level ground."""
 SETTLING_S = 1.0
@@ -41,6 +43,7 @@ class Supervisor:
         self._period_s = policy.description.control_period_s
         self._footing = Footing(policy.description)
         self._speed_m_s = 0.0
+        self._pace_m_s = 0.0
         self._lost = ""
         self._unattended_s = 0.0
         self._finishing_s = 0.0
@@ -80,16 +83,26 @@ class Supervisor:
         if self._settled_s:
             return self._crouch(wish)
         if wish.velocity is None:
-            self._lost = ""
-            if self._must_finish_step:
-                self._finishing_s += self._period_s
-                return replace(wish, velocity=self._footing.crossing_velocity(self._speed_m_s))
-        elif self._lost:
+            return self._stand(wish)
+        if self._lost:
             self._unattended_s += self._period_s
             return replace(wish, velocity=self._footing.crossing_velocity(self._speed_m_s))
+        if not self._footing.can_stand and max(map(abs, wish.velocity)) < LEAST_SPEED_M_S:
+            # A robot that stepped on the spot would drift off its stones.
+            return self._stand(Command(arms_rad=wish.arms_rad))
         self._finishing_s = 0.0
-        self._speed_m_s = 0.0 if wish.velocity is None else max(map(abs, wish.velocity[:2]))
+        self._speed_m_s = max(map(abs, wish.velocity[:2]))
+        self._pace_m_s = max(self._speed_m_s, self._pace_m_s - PACE_FADING_M_S2 * self._period_s)
         return wish
+
+    def _stand(self, stance: Command) -> Command:
+        self._lost = ""
+        self._speed_m_s = 0.0
+        if self._must_finish_step:
+            self._finishing_s += self._period_s
+            return replace(stance, velocity=self._footing.crossing_velocity(self._pace_m_s))
+        self._pace_m_s = 0.0
+        return stance
 
     def heed_caution(self, controls: Input) -> None:
         """After the policy's step: tell the operator what its caution has made of the command."""
@@ -114,7 +127,8 @@ class Supervisor:
         """Told to stand with its feet together, a robot tumbles on, and falls short of the next stone."""
         can_walk = self._policy.intent.walking and not self._policy.depth_fault
         is_too_soon = not self._footing.is_striding_out and self._finishing_s < LONGEST_STRIDE_S
-        return can_walk and self._is_crossing and is_too_soon
+        is_crossing = not self._footing.can_stand and self._pace_m_s >= LEAST_UNATTENDED_SPEED_M_S
+        return can_walk and is_crossing and is_too_soon
 
     def _retirement(self) -> str:
         """The limit that is passed, from the step at which the robot is to stand for it."""

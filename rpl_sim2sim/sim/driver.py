@@ -49,7 +49,10 @@ class WalkButton:
     Like an operator, it presses again if the controller has gone back to standing, as it does when depth is lost.
     """
 
-    def __init__(self, stops_m: list[float], stop_s: float) -> None:
+    def __init__(self, stops_m: list[float], stop_s: float, presses_for_stops: bool = True) -> None:
+        self.stop_ends_s = -math.inf
+        """The time into the walk at which the latest stop is over."""
+        self._presses_for_stops = presses_for_stops
         self._stop_s = stop_s
         self._stops_m = list(stops_m)
         self._presses_s = [0.0]
@@ -67,7 +70,9 @@ class WalkButton:
         is_free = time_s > self._presses_s[-1] + 2 * BUTTON_S
         if self._stops_m and progress_m > self._stops_m[0] and is_free:
             del self._stops_m[0]
-            self._presses_s = [time_s, time_s + self._stop_s]
+            self.stop_ends_s = time_s + self._stop_s
+            if self._presses_for_stops:
+                self._presses_s = [time_s, self.stop_ends_s]
         is_down = any(0 <= time_s - press_s < BUTTON_S for press_s in self._presses_s)
         return Button.R2 if is_down else Button.NONE
 
@@ -78,7 +83,7 @@ class WalkButton:
         if abs(progress_m - self._moved_to_m) > STALL_M:
             self._moved_s = time_s
             self._moved_to_m = progress_m
-        return time_s > max(self._moved_s, self._presses_s[-1]) + STALL_S
+        return time_s > max(self._moved_s, self._presses_s[-1], self.stop_ends_s) + STALL_S
 
 
 class Driver:
@@ -86,7 +91,7 @@ class Driver:
 
     def __init__(self, course: Course, plan: Plan, from_m: float) -> None:
         places_m = stops_m(course, plan)
-        self.walk_button = WalkButton(places_m if plan.stop_s else [], plan.stop_s)
+        self.walk_button = WalkButton(places_m if plan.stop_s else [], plan.stop_s, plan.stop_by == "button")
         self._course = course
         self._plan = plan
         self._autopilot = Autopilot(course, plan.direction, plan.speed_m_s)
@@ -119,7 +124,9 @@ class Driver:
         progress_m = snapshot.place.progress_m
         if progress_m > self._turn_m and not self.is_returning:
             self.turn_back(time_s, snapshot, self._course.start_m)
-        if self._plan.hold_stick_deg is None:
+        if self._plan.stop_by == "stick" and time_s < self.walk_button.stop_ends_s:
+            sticks = Remote()
+        elif self._plan.hold_stick_deg is None:
             sticks = self._autopilot.steer(snapshot.position_m, snapshot.yaw_rad)
         else:
             sticks = self._held_sticks(snapshot)

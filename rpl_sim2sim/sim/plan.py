@@ -16,6 +16,7 @@ PLAN_LIMITS = {
 STOP_LIMITS_S = (0.5, 60)
 HOLD_LIMITS_DEG = (-80, 80)
 StopPlace = Literal["stairs", "stones"]
+StopControl = Literal["button", "stick"]
 FaultKind = Literal[
     "state-gap",
     "policy-pause",
@@ -59,6 +60,8 @@ class Plan:
     """Turn round halfway along the first flight of stairs, and walk back to the start."""
     hold_stick_deg: Optional[float] = None
     """Start turned this far to the left of the route, and hold the stick without steering."""
+    stop_by: StopControl = "button"
+    """A stop is made by pressing R2, or by letting go of the sticks."""
 
     def __post_init__(self) -> None:
         for name, limits in PLAN_LIMITS.items():
@@ -69,6 +72,10 @@ class Plan:
             raise InputError(f"a stop is made on {' or '.join(get_args(StopPlace))}; got {self.stop_on!r}")
         if self.stop_on != Plan.stop_on and not self.stop_s:
             raise InputError(f"a stop on {self.stop_on} needs a time")
+        if self.stop_by not in get_args(StopControl):
+            raise InputError(f"a stop is made by {' or '.join(get_args(StopControl))}; got {self.stop_by!r}")
+        if self.stop_by != Plan.stop_by and not self.stop_s:
+            raise InputError(f"a stop by {self.stop_by} needs a time")
         if self.hold_stick_deg is not None:
             require_within("hold_stick_deg", self.hold_stick_deg, *HOLD_LIMITS_DEG)
             if self.stop_s or self.turn_round or self.fault:

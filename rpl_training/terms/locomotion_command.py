@@ -26,7 +26,7 @@ HAZARD_APPROACH_RAD = 1.3
 APPROACH_S = 3.5
 """A stray keeps going straight at first, so that it meets its hazard."""
 STRAY_AFTER_REFUSAL_CHANCE = 0.6
-STRAY_IN_PLACE_CHANCE = 0.35
+STRAY_IN_PLACE_CHANCE = 0.2
 STRAY_AMONG_FOOTHOLDS_SHARE = 0.25
 
 
@@ -207,6 +207,7 @@ class LocomotionCommand(CommandTermBase):
         roaming = self.env.terrain.is_open_ground
         assign_where(self.refused, mask, False)
         standing = torch.where(roaming, chance(settings.roaming_stand_chance, mask), pause)
+        assign_where(self.walking, mask, ~standing)
         duration_s = torch.where(standing & ~roaming, uniform(settings.pause_s, mask), uniform(settings.redraw_s, mask))
         assign_where(self._time_left_s, mask, duration_s)
         speed_m_s = uniform(settings.crossing_speed_m_s, mask)
@@ -218,11 +219,6 @@ class LocomotionCommand(CommandTermBase):
             hurried_m_s = uniform((settings.crossing_speed_m_s[1], settings.roaming_forward_m_s[1]), mask)
             hurries = chance(settings.hurry_chance, mask) & (facing_rad.cos() > 0.9)
             speed_m_s = torch.where(hurries, hurried_m_s, speed_m_s)
-        if settings.pause_in_place_share:
-            in_place = standing & ~roaming & chance(settings.pause_in_place_share, mask)
-            standing = standing & ~in_place
-            speed_m_s = speed_m_s * ~in_place
-        assign_where(self.walking, mask, ~standing)
         assign_where(self._crossing_speed_m_s, mask, speed_m_s * (speed_m_s >= settings.dead_band_m_s))
 
         def within(bounds: Range) -> torch.Tensor:

@@ -194,6 +194,30 @@ def test_over_gaps_a_stand_waits_for_the_next_step_and_a_second_at_most(robot, g
     assert robot.said == ["standing"]
 
 
+@pytest.mark.parametrize(("ground", "speeds_m_s"), [(level, {0.0}), (stones, {0.42})])
+def test_over_gaps_letting_go_of_the_stick_is_a_stand_until_it_is_pushed_again(robot, ground, speeds_m_s):
+    robot.ground = ground
+    robot.hold(FORWARD, 85)
+    for left_y in (0.4, 0.25, 0.15, 0.12):
+        robot.hold(Remote(left_y=left_y))
+    intents = []
+    for _ in range(60):
+        robot.hold()
+        intents.append(robot.policy.intent)
+    assert {round(intent.velocity[0], 2) for intent in intents if intent.walking} == speeds_m_s
+    assert intents[-1].walking == (ground is level)
+    robot.hold(steps=5, lost="the pad is unplugged")
+    assert not robot.policy.intent.walking
+
+
+def test_a_robot_that_stands_over_gaps_follows_the_stick_without_a_button(robot):
+    robot.ground = stones
+    robot.hold(FORWARD, 85)
+    robot.hold(steps=55)
+    robot.hold(FORWARD)
+    assert robot.policy.intent.velocity.tolist() == [0.5, 0, 0]
+
+
 LIMITS = {
     "left_knee_joint's casing is at 86 C": Telemetry(casing_c=with_knee(86, 40)),
     "left_knee_joint's winding is at 121 C": Telemetry(winding_c=with_knee(121, 40)),

@@ -88,6 +88,14 @@ def test_a_stop_is_made_where_it_is_asked_for(stop_on, middle_m):
     assert len(standing_m) == pytest.approx(30, abs=1) and standing_m[-1] == pytest.approx(middle_m + 0.2, abs=0.1)
 
 
+def test_a_stop_by_the_stick_presses_no_button():
+    glider = Glider(load_course("stairs"))
+    assert run_trial(glider, Plan(stop_s=3, stop_by="stick"), 0).result == "completed"
+    assert all(snapshot.status.is_walking for snapshot in glider.track[2:])
+    moves_m = np.diff([snapshot.place.progress_m for snapshot in glider.track])
+    assert (moves_m[10:] < 0.035).sum() * PERIOD_S == pytest.approx(2 * 3, abs=0.4)
+
+
 @pytest.mark.parametrize(
     ("hold_stick_deg", "stop", "result"),
     [

@@ -5,7 +5,6 @@ import pytest
 import torch
 from training_support import LANES_AT_ANY_HEADING, make_env, small
 
-from rpl_training.presets.changes import with_params
 from rpl_training.terrain.tile import START_LENGTH_M
 
 
@@ -25,14 +24,6 @@ def test_commands_cover_their_ranges_and_never_turn_on_stones():
     reached = torch.stack([roaming.amin(dim=0), roaming.amax(dim=0)], dim=1)
     torch.testing.assert_close(reached, torch.tensor(list(command.ranges.values())), atol=0.08, rtol=0)
     assert 0.3 < (seen[:, kinds["stones"], 0] < -0.3).float().mean() < 0.7
-
-
-def test_a_share_of_the_pauses_is_spent_stepping_on_the_spot():
-    settings = {"standing_start_chance": 1.0, "pause_in_place_share": 0.25}
-    env = make_env(with_params(small(num_envs=400), "command", "locomotion", **settings))
-    lanes = ~env.terrain.is_open_ground
-    assert env.command.walking[lanes].float().mean() == pytest.approx(0.25, abs=0.07)
-    assert env.command.velocity[lanes, 0].abs().max() < 0.05
 
 
 def test_lanes_are_crossed_at_any_heading_within_the_command_ranges():
