@@ -46,8 +46,6 @@ class LocomotionConfig(Settings):
     """That a new command on a lane is to stand, away from stones."""
     pause_on_footholds_share: Share = 0.0
     """On and near stones, gaps and beams, the chance of a pause is this share of the above."""
-    pause_in_place_share: Share = 0.0
-    """Of the pauses on a lane, this share is spent stepping on the spot, as when the stick is let go."""
     hurry_chance: Share = 0.0
     """That a new command to cross forwards is faster, up to the top roaming speed."""
     stray_chance: Share = 0.0

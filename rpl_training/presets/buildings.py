@@ -66,7 +66,6 @@ _IN_BUILDINGS = {
     f"{_LOCOMOTION}.stray_chance": 0.09,
     f"{_LOCOMOTION}.crossing_pause_chance": 0.3,
     f"{_LOCOMOTION}.pause_on_footholds_share": 0.5,
-    f"{_LOCOMOTION}.pause_in_place_share": 0.2,
     f"{_LOCOMOTION}.pause_s": (0.5, 3.5),
     "commands.refusal.enabled": True,
     "commands.load.experts_hold_it": True,

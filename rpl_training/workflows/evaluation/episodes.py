@@ -33,7 +33,6 @@ from rpl_training.workflows.evaluation.tasks import EvaluationTask
 FORMAT_VERSION = 1
 STEPS_PER_CHECK = 20
 """Asking whether any robot is still going makes the host wait for the GPU."""
-PACE_SETTINGS = ("crossing_speed_m_s", "pause_s", "pause_in_place_share", "stray_chance")
 
 RunStudent = Callable[..., Union[torch.Tensor, Tuple[torch.Tensor, ...]]]
 """From a batch of a description's inputs to the actions, or to all of its outputs."""
@@ -112,7 +111,7 @@ def _for_evaluation(
     )
     experiment = with_training(experiment, num_envs=robots, seed=sample.seed)
     # Whatever was asked for in training, every robot here is told to go far enough to reach the goal.
-    pace = {name: getattr(LocomotionConfig, name) for name in PACE_SETTINGS}
+    pace = {name: getattr(LocomotionConfig, name) for name in ("crossing_speed_m_s", "pause_s", "stray_chance")}
     experiment = with_params(experiment, "command", "locomotion", **pace)
     # A teacher teaches from true scans.
     step_terms = {name: term for name, term in experiment.randomization.step_terms.items() if name != "scan_error"}
