@@ -42,6 +42,8 @@ class Supervisor:
         self._say = say
         self._period_s = policy.description.control_period_s
         self._footing = Footing(policy.description)
+        self._stands_on_stones = policy.description.envelope is not None
+        """A policy without an envelope knows only lanes, where it never stood on stones."""
         self._speed_m_s = 0.0
         self._pace_m_s = 0.0
         self._lost = ""
@@ -87,7 +89,8 @@ class Supervisor:
         if self._lost:
             self._unattended_s += self._period_s
             return replace(wish, velocity=self._footing.crossing_velocity(self._speed_m_s))
-        if not self._footing.can_stand and max(map(abs, wish.velocity)) < LEAST_SPEED_M_S:
+        is_let_go = max(map(abs, wish.velocity)) < LEAST_SPEED_M_S
+        if is_let_go and self._stands_on_stones and not self._footing.can_stand:
             # A robot that stepped on the spot would drift off its stones.
             return self._stand(Command(arms_rad=wish.arms_rad))
         self._finishing_s = 0.0

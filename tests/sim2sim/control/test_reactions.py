@@ -10,6 +10,7 @@ from rpl_sim2sim.control import Arming, Controller, Mode
 from rpl_sim2sim.inputs import Input
 from rpl_sim2sim.policy.depth import Camera, DepthFormat
 from rpl_sim2sim.policy.floor import pixel_rays
+from rpl_sim2sim.policy.obstruction import OUTPUT_SHAPE, Envelope
 from rpl_sim2sim.robot import Button, Remote, Telemetry
 from rpl_sim2sim.robot.kinematics import body_poses, sole_level_m
 
@@ -194,8 +195,14 @@ def test_over_gaps_a_stand_waits_for_the_next_step_and_a_second_at_most(robot, g
     assert robot.said == ["standing"]
 
 
-@pytest.mark.parametrize(("ground", "speeds_m_s"), [(level, {0.0}), (stones, {0.42})])
-def test_over_gaps_letting_go_of_the_stick_is_a_stand_until_it_is_pushed_again(robot, ground, speeds_m_s):
+IN_BUILDINGS = {"envelope": Envelope(), "obstructions": np.zeros(OUTPUT_SHAPE)}
+
+
+@pytest.mark.parametrize(
+    ("trained", "ground", "stands"), [(IN_BUILDINGS, stones, True), (IN_BUILDINGS, level, False), ({}, stones, False)]
+)
+def test_over_gaps_letting_go_of_the_stick_is_a_stand(new_robot, trained, ground, stands):
+    robot = new_robot(**trained).walk()
     robot.ground = ground
     robot.hold(FORWARD, 85)
     for left_y in (0.4, 0.25, 0.15, 0.12):
@@ -204,13 +211,14 @@ def test_over_gaps_letting_go_of_the_stick_is_a_stand_until_it_is_pushed_again(r
     for _ in range(60):
         robot.hold()
         intents.append(robot.policy.intent)
-    assert {round(intent.velocity[0], 2) for intent in intents if intent.walking} == speeds_m_s
-    assert intents[-1].walking == (ground is level)
+    assert {round(intent.velocity[0], 2) for intent in intents if intent.walking} == {0.42 if stands else 0.0}
+    assert intents[-1].walking != stands
     robot.hold(steps=5, lost="the pad is unplugged")
     assert not robot.policy.intent.walking
 
 
-def test_a_robot_that_stands_over_gaps_follows_the_stick_without_a_button(robot):
+def test_a_robot_that_stands_over_gaps_follows_the_stick_without_a_button(new_robot):
+    robot = new_robot(**IN_BUILDINGS).walk()
     robot.ground = stones
     robot.hold(FORWARD, 85)
     robot.hold(steps=55)
