@@ -25,7 +25,7 @@ TOP_M = {"wall": math.inf, "step": 0.85}
 ARRIVED_M = 0.13
 """With less room than this left before the stop, the command is dropped. A slower one only makes a robot tread."""
 SETTING_OFF_M = 0.25
-"""A robot at rest sets off only with this much room."""
+"""A robot that brakes or is at rest sets off only with this much room."""
 BRAKING_S = 0.3
 """The robot steps on the spot for this long, and then stands."""
 CLEAR_S = 0.6
@@ -177,7 +177,8 @@ class Refusal:
                 self._stop = None
             return
         is_under_way = bool(self._velocity_m_s or self._braking_s)
-        self._braking_s = self._braking_s + self._period_s if is_under_way and way.room_m < ARRIVED_M else 0.0
+        has_arrived = not has_room_to_set_off if self._braking_s else way.room_m < ARRIVED_M
+        self._braking_s = self._braking_s + self._period_s if is_under_way and has_arrived else 0.0
         must_stop = self._braking_s > BRAKING_S if is_under_way else not has_room_to_set_off
         self._stop = _Stop(way.cause, heading_rad, bearing_rad) if must_stop else None
         if must_stop:

@@ -1,6 +1,7 @@
 """A made-up robot glides at its commanded velocity, and its network is told where an obstruction lies."""
 
 import cmath
+import itertools
 import math
 from dataclasses import replace
 
@@ -105,6 +106,14 @@ def test_a_box_stays_off_a_wall_and_a_tables_edge_but_is_lifted_over_a_table(
     robot.go((0.7, 0, 0), 5, arms)
     gap_m = robot.distance_m - box_front_m
     assert -0.25 < gap_m < -0.05 if is_over_it else 0.1 < gap_m < 0.4
+
+
+def test_a_judgement_that_wavers_about_the_stop_ends_in_a_stand(robot):
+    robot.go((0.4, 0, 0), 0.5)
+    errors_m = itertools.cycle([-0.04] * 2 + [0.04] * 2)
+    arrived_m = refusal.STOP_M["drop"] + refusal.ARRIVED_M + 0.07
+    robot.misjudge = lambda free_m: np.full_like(free_m, arrived_m + next(errors_m))
+    assert robot.go((0.4, 0, 0), 2)[-1] is None and robot.policy.refusal == "drop"
 
 
 def test_hands_that_may_hold_a_box_limit_the_speed_forwards(robot):
