@@ -25,9 +25,11 @@ TOP_M = {"wall": math.inf, "step": 0.85}
 ARRIVED_M = 0.13
 """With less room than this left before the stop, the command is dropped. A slower one only makes a robot tread."""
 SETTING_OFF_M = 0.25
-"""A robot that brakes or is at rest sets off only with this much room."""
+"""A robot at rest sets off only with this much room."""
 BRAKING_S = 0.3
 """The robot steps on the spot for this long, and then stands."""
+EDGING_S = 2.0
+"""It also stands after this long without room to set off, since a judgement can waver about ARRIVED_M without end."""
 CLEAR_S = 0.6
 SECOND_THOUGHTS_S = 3.0
 """A stop is taken back if the way then looks free for CLEAR_S, within this long. Later it has to be asked for anew."""
@@ -100,6 +102,7 @@ class Refusal:
         """How far the robot was told to go since each of the frames, as forward + leftward * 1j."""
         self._velocity_m_s = 0j
         self._braking_s = 0.0
+        self._edging_s = 0.0
         self._stop: _Stop | None = None
         self._is_turning = False
 
@@ -148,7 +151,7 @@ class Refusal:
     def _let_go(self) -> None:
         """A stopped robot stays standing, since one that steps on the spot drifts."""
         self._velocity_m_s = 0j
-        self._braking_s = 0.0
+        self._braking_s = self._edging_s = 0.0
         self._notice.step("")
         if self._stop is not None:
             self._stop.was_let_go = True
@@ -159,7 +162,7 @@ class Refusal:
         if self._stop is not None or way.cause:
             self._stop_or_go(way, heading_rad, heading_rad + math.atan2(*heading_yx(*state.quat_wxyz)))
         else:
-            self._braking_s = 0.0
+            self._braking_s = self._edging_s = 0.0
         limit_m_s = 0.0 if self._stop is not None or self._braking_s else way.speed_m_s
         reason = _reason(way.cause, heading_rad) if way.cause else ""
         if self._frames and min(asked_m_s.real, limit_m_s) > CARRYING_M_S and _is_holding(palms_m(state)):
@@ -177,12 +180,13 @@ class Refusal:
                 self._stop = None
             return
         is_under_way = bool(self._velocity_m_s or self._braking_s)
-        has_arrived = not has_room_to_set_off if self._braking_s else way.room_m < ARRIVED_M
-        self._braking_s = self._braking_s + self._period_s if is_under_way and has_arrived else 0.0
-        must_stop = self._braking_s > BRAKING_S if is_under_way else not has_room_to_set_off
+        self._braking_s = self._braking_s + self._period_s if is_under_way and way.room_m < ARRIVED_M else 0.0
+        self._edging_s = 0.0 if has_room_to_set_off else self._edging_s + self._period_s
+        has_arrived = self._braking_s > BRAKING_S or self._edging_s > EDGING_S
+        must_stop = has_arrived if is_under_way else not has_room_to_set_off
         self._stop = _Stop(way.cause, heading_rad, bearing_rad) if must_stop else None
         if must_stop:
-            self._braking_s = 0.0
+            self._braking_s = self._edging_s = 0.0
             self._notice.clear()
 
     def _judge(self, heading_rad: float, state: RobotState) -> _Way:

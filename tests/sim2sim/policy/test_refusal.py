@@ -113,7 +113,8 @@ def test_a_judgement_that_wavers_about_the_stop_ends_in_a_stand(robot):
     errors_m = itertools.cycle([-0.04] * 2 + [0.04] * 2)
     arrived_m = refusal.STOP_M["drop"] + refusal.ARRIVED_M + 0.07
     robot.misjudge = lambda free_m: np.full_like(free_m, arrived_m + next(errors_m))
-    assert robot.go((0.4, 0, 0), 2)[-1] is None and robot.policy.refusal == "drop"
+    assert None not in robot.go((0.4, 0, 0), 1.5)
+    assert robot.go((0.4, 0, 0), 1)[-1] is None and robot.policy.refusal == "drop"
 
 
 def test_hands_that_may_hold_a_box_limit_the_speed_forwards(robot):
