@@ -57,7 +57,7 @@ def test_the_shipped_student_is_evaluated(tmp_path):
     ("policy", "preset"),
     [
         (SHIPPED_DIR / "lanes.pt", "fast-transformer"),
-        (SHIPPED_DIR / "omni.pt", "omni"),
+        (SHIPPED_DIR / "omni.pt", "omni-transformer"),
         (RELEASED_POLICY, "fast-transformer"),
     ],
     ids=["teachers", "omni teacher", "student"],
