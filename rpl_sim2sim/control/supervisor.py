@@ -117,28 +117,26 @@ class Supervisor:
         if policy.is_stopped_by_sight and controls.command is None:
             self.operator.walking = False
 
-    @property
-    def _is_crossing(self) -> bool:
-        return not self._footing.can_stand and self._speed_m_s >= LEAST_UNATTENDED_SPEED_M_S
+    def _is_crossing(self, speed_m_s: float) -> bool:
+        return not self._footing.can_stand and speed_m_s >= LEAST_UNATTENDED_SPEED_M_S
 
     @property
     def _must_walk_on(self) -> bool:
-        return self._is_crossing and self._unattended_s < LONGEST_UNATTENDED_S
+        return self._is_crossing(self._speed_m_s) and self._unattended_s < LONGEST_UNATTENDED_S
 
     @property
     def _must_finish_step(self) -> bool:
         """Told to stand with its feet together, a robot tumbles on, and falls short of the next stone."""
         can_walk = self._policy.intent.walking and not self._policy.depth_fault
         is_too_soon = not self._footing.is_striding_out and self._finishing_s < LONGEST_STRIDE_S
-        is_crossing = not self._footing.can_stand and self._pace_m_s >= LEAST_UNATTENDED_SPEED_M_S
-        return can_walk and is_crossing and is_too_soon
+        return can_walk and self._is_crossing(self._pace_m_s) and is_too_soon
 
     def _retirement(self) -> str:
         """The limit that is passed, from the step at which the robot is to stand for it."""
         if not self._limit:
             return ""
         self._past_limit_s += self._period_s
-        patience_s = LEVEL_GROUND_PATIENCE_S + LONGEST_UNATTENDED_S * self._is_crossing
+        patience_s = LEVEL_GROUND_PATIENCE_S + LONGEST_UNATTENDED_S * self._is_crossing(self._speed_m_s)
         if self._settled_s or self._footing.is_level or self._past_limit_s > patience_s:
             self._settled_s += self._period_s
             return self._limit

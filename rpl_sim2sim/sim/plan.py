@@ -68,14 +68,8 @@ class Plan:
             require_within(name, getattr(self, name), *limits)
         if self.stop_s:
             require_within("stop_s", self.stop_s, *STOP_LIMITS_S)
-        if self.stop_on not in get_args(StopPlace):
-            raise InputError(f"a stop is made on {' or '.join(get_args(StopPlace))}; got {self.stop_on!r}")
-        if self.stop_on != Plan.stop_on and not self.stop_s:
-            raise InputError(f"a stop on {self.stop_on} needs a time")
-        if self.stop_by not in get_args(StopControl):
-            raise InputError(f"a stop is made by {' or '.join(get_args(StopControl))}; got {self.stop_by!r}")
-        if self.stop_by != Plan.stop_by and not self.stop_s:
-            raise InputError(f"a stop by {self.stop_by} needs a time")
+        self._check_stop("on", self.stop_on, get_args(StopPlace), Plan.stop_on)
+        self._check_stop("by", self.stop_by, get_args(StopControl), Plan.stop_by)
         if self.hold_stick_deg is not None:
             require_within("hold_stick_deg", self.hold_stick_deg, *HOLD_LIMITS_DEG)
             if self.stop_s or self.turn_round or self.fault:
@@ -86,3 +80,9 @@ class Plan:
             raise InputError(f"the fault must be one of {', '.join(FAULT_KINDS)}; got {self.fault!r}")
         if self.fault is not None and self.stop_s:
             raise InputError("a stop on the stairs cannot go with a fault, whose own stop it would be taken for")
+
+    def _check_stop(self, preposition: str, chosen: str, choices: tuple[str, ...], default: str) -> None:
+        if chosen not in choices:
+            raise InputError(f"a stop is made {preposition} {' or '.join(choices)}; got {chosen!r}")
+        if chosen != default and not self.stop_s:
+            raise InputError(f"a stop {preposition} {chosen} needs a time")
