@@ -5,8 +5,9 @@ from __future__ import annotations
 import math
 from dataclasses import asdict
 from functools import cached_property, partial
+from itertools import chain, zip_longest
 from pathlib import Path
-from typing import Any, Sequence
+from typing import Any, Iterable, Iterator, NamedTuple, Sequence
 
 import torch
 
@@ -21,13 +22,31 @@ from rpl_training.env.description import describe
 from rpl_training.networks import export
 from rpl_training.networks.layers import Mlp, working_dtype
 from rpl_training.networks.student import Frames
-from rpl_training.ops import files
+from rpl_training.ops import files, ranks
+from rpl_training.ops.graphs import SideStream
 from rpl_training.ops.joints import PARTS
 from rpl_training.terms.refusal import LESSON_WAYS
 
 GOLDEN_RATIO = 0.618034
 HINT_HIDDEN_SIZES = (256,)
-LATENCY_GAIN_PER_S = 10.0
+LATENCY_GAIN_PER_S = 5.0
+
+
+class Rollout(NamedTuple):
+    """What the student saw and should have done. All but the first begin with the axes [frame, robot]."""
+
+    first_percept: torch.Tensor
+    """Each robot's percept before the first frame."""
+    depth: torch.Tensor
+    ages_s: torch.Tensor
+    starts: torch.Tensor
+    hints: torch.Tensor
+    lessons: torch.Tensor
+    histories: torch.Tensor
+    """This and the rest have a third axis, of the control steps that a frame serves."""
+    commands: torch.Tensor
+    labels: torch.Tensor
+    usable: torch.Tensor
 
 
 class TwoActorDagger(Trainer):
@@ -53,8 +72,9 @@ class TwoActorDagger(Trainer):
         checkpoints.import_network(self.shape)
         self.networks = self.student = checkpoints.new_student(describe(env), self.shape)
         self.description = self.student.description
+        self._hint_sizes = [group.shape[1] for group in self._hints_now()]
         if config.hint_weight:
-            hint_head = Mlp(self.student.percept_size, HINT_HIDDEN_SIZES, self._hints_now().shape[1])
+            hint_head = Mlp(self.student.percept_size, HINT_HIDDEN_SIZES, sum(self._hint_sizes))
             self.student.add_module(checkpoints.HINT_HEAD, hint_head)
         self.student.to(device)
         self.optimisers = {"student": GuardedAdam(self.student, config.learning_rate, config)}
@@ -67,21 +87,28 @@ class TwoActorDagger(Trainer):
         self.rollout_steps = frames * period
         zeros = partial(torch.zeros, device=device)
         dtype = working_dtype(device)
-        self._depth = zeros(frames, *self.cameras().shape, dtype=dtype)
-        self._ages_s = zeros(frames, *self.cameras.age_s.shape)
-        self._starts = zeros(frames, robots, dtype=torch.bool)
-        self._hints = zeros(frames, *self._hints_now().shape, dtype=dtype)
-        self._histories = zeros(frames, robots, period, self.observations["proprioception"].shape[1], dtype=dtype)
-        self._commands = zeros(frames, robots, period, 2)
-        self._labels = zeros(frames, robots, period, env.num_dof)
-        self._usable = zeros(frames, robots, period)
+        self._collected = Rollout(
+            first_percept=zeros(robots, self.student.percept_size),
+            depth=zeros(frames, *self.cameras().shape, dtype=dtype),
+            ages_s=zeros(frames, *self.cameras.age_s.shape),
+            starts=zeros(frames, robots, dtype=torch.bool),
+            hints=zeros(frames, robots, sum(self._hint_sizes), dtype=dtype),
+            lessons=zeros(frames, robots, LESSON_WAYS, 3),
+            histories=zeros(frames, robots, period, self.observations["proprioception"].shape[1], dtype=dtype),
+            commands=zeros(frames, robots, period, 2),
+            labels=zeros(frames, robots, period, env.num_dof),
+            usable=zeros(frames, robots, period),
+        )
+        self._side_stream = SideStream(device) if env.graphs.enabled and ranks.count() == 1 else None
+        self._studied = Rollout(*map(torch.clone, self._collected)) if self._side_stream else self._collected
+        """What is learnt from."""
+        self._has_collected = False
         # A sample is a run of one robot's frames with the steps that they serve: all its frames if it has memory.
         run_frames = frames if config.has_memory else 1
         self._samples = frames // run_frames * robots
         self._run_offsets = robots * torch.arange(run_frames, device=device)[:, None]
         self._picked = zeros(max(self._samples // config.minibatches, 1), dtype=torch.long)
-        self._first_percept = zeros(robots, self.student.percept_size)
-        self._percept = torch.zeros_like(self._first_percept)
+        self._percept = zeros(robots, self.student.percept_size)
         if config.has_memory:
             self._percept = env.buffer("student.memory", self.student.percept_size)
         self._frame_step = zeros(robots, 1)
@@ -92,7 +119,6 @@ class TwoActorDagger(Trainer):
         self._evenly_spread = torch.arange(robots, device=device) * GOLDEN_RATIO % 1
         """From 0 to 1 within any run of robots, and so within each kind of terrain."""
         self._refusal = env.refusal if self.description.envelope else None
-        self._lessons = zeros(frames, robots, LESSON_WAYS, 3)
         weights = dict.fromkeys(PARTS, 1.0)
         if config.hint_weight:
             weights["hint"] = config.hint_weight
@@ -128,39 +154,59 @@ class TwoActorDagger(Trainer):
         self.optimisers["student"].learning_rate.fill_(rate)
         teacher_share = max(1 - done / config.guided_share, 0) if config.guided_share and not self.is_fine_tuning else 0
         self._teacher_drives.copy_(self._evenly_spread < teacher_share)
-        self._collect()
-        for _ in range(config.epochs):
+        if self._side_stream:
+            self._collect_while_learning(self._side_stream)
+        else:
+            _finish(chain(self._collecting(), self._learning()))
+
+    def _collect_while_learning(self, side_stream: SideStream) -> None:
+        """Learn from the last rollout during the next. The robots are driven by the weights of the moment."""
+        if not self._has_collected:
+            _finish(self._collecting())
+            self._has_collected = True
+        for studied, collected in zip(self._studied, self._collected):
+            studied.copy_(collected)
+        _finish(zip_longest(side_stream.running(self._learning()), self._collecting()))
+        side_stream.join()
+
+    def _learning(self) -> Iterator[None]:
+        """Yields after each minibatch."""
+        for _ in range(self.config.epochs):
             for picked in torch.randperm(self._samples, device=self.device).split(len(self._picked)):
                 if len(picked) == len(self._picked):
                     self._picked.copy_(picked)
                     self._update()
+                    yield
 
     @torch.no_grad()
-    def _collect(self) -> None:
+    def _collecting(self) -> Iterator[None]:
+        """Yields after each control step."""
         cameras = self.cameras
-        self._first_percept.copy_(self._percept)
+        rollout = self._collected
+        rollout.first_percept.copy_(self._percept)
         for frame in range(self.config.rollout_frames):
-            self._depth[frame] = cameras()
-            self._ages_s[frame] = cameras.age_s
-            self._starts[frame] = cameras.starts
-            self._hints[frame] = self._hints_now()
+            rollout.depth[frame] = cameras()
+            rollout.ages_s[frame] = cameras.age_s
+            rollout.starts[frame] = cameras.starts
+            rollout.hints[frame] = torch.cat(self._hints_now(), dim=1)
             self._perceive()
             if self._refusal:
                 self._draw_lesson()
-                self._lessons[frame] = self._refusal.lesson
+                rollout.lessons[frame] = self._refusal.lesson
             for step in range(cameras.period_steps):
                 self._frame_step.fill_(step)
                 self._act()
-                self._histories[frame, :, step] = self.observations["proprioception"]
-                self._commands[frame, :, step] = self.env.command.velocity[:, :2]
-                self._labels[frame, :, step] = self._label
-                self._usable[frame, :, step] = ~cameras.stale
+                rollout.histories[frame, :, step] = self.observations["proprioception"]
+                rollout.commands[frame, :, step] = self.env.command.velocity[:, :2]
+                rollout.labels[frame, :, step] = self._label
+                rollout.usable[frame, :, step] = ~cameras.stale
                 self.env.step({"actions": self._action})
+                yield
 
-    def _hints_now(self) -> torch.Tensor:
-        """What the student would do well to know, and is not told, as [robot, value]."""
+    def _hints_now(self) -> list[torch.Tensor]:
+        """What the student would do well to know, and is not told: groups of [robot, value], which count equally."""
         privileged = [values for group, values in self.observations.items() if group != "proprioception"]
-        return torch.cat([*privileged, LATENCY_GAIN_PER_S * self.cameras.latency_s[:, None]], dim=1)
+        return [*privileged, LATENCY_GAIN_PER_S * self.cameras.latency_s[:, None]]
 
     def _perceive_frame(self) -> None:
         cameras = self.cameras
@@ -183,25 +229,26 @@ class TwoActorDagger(Trainer):
 
     def _minibatch_loss(self) -> torch.Tensor:
         """The mean squared error of each actor, and then the errors of the hints and the refusal if they are used."""
-        stored = (self._depth, self._ages_s, self._starts, self._hints)
-        per_step = (self._histories, self._commands, self._labels, self._usable)
         picked = self._run_offsets + self._picked
-        depth, ages_s, starts, hints = (tensor.flatten(0, 1)[picked] for tensor in stored)
-        histories, commands, labels, usable = (tensor.flatten(0, 1)[picked] for tensor in per_step)
-        first_percept = self._first_percept[self._picked % len(self._first_percept)]
-        percepts = self.student.perceive(Frames(depth, ages_s, histories[:, :, 0], starts), first_percept)
+        first_percepts, *by_frame = self._studied
+        first_percept = first_percepts[self._picked % len(first_percepts)]
+        batch = Rollout(first_percept, *[stored.flatten(0, 1)[picked] for stored in by_frame])
+        frames = Frames(batch.depth, batch.ages_s, batch.histories[:, :, 0], batch.starts)
+        percepts = self.student.perceive(frames, first_percept)
 
-        steps = usable.shape
-        inputs = (histories, percepts[:, :, None].expand(*steps, -1), self._frame_steps.expand(*steps, 1), commands)
+        steps = batch.usable.shape
+        percepts_by_step = percepts[:, :, None].expand(*steps, -1)
+        inputs = (batch.histories, percepts_by_step, self._frame_steps.expand(*steps, 1), batch.commands)
         actions = self.student.act(*[values.flatten(0, 2) for values in inputs])
-        squared = (actions - labels.flatten(0, 2)).square() * usable.view(-1, 1)
+        squared = (actions - batch.labels.flatten(0, 2)).square() * batch.usable.view(-1, 1)
         errors = [squared[:, joints].mean() for joints in PARTS.values()]
         if self.config.hint_weight:
             foretold = getattr(self.student, checkpoints.HINT_HEAD)(percepts.flatten(0, 1))
-            errors.append((foretold - hints.flatten(0, 1)).square().mean())
+            by_group = (foretold - batch.hints.flatten(0, 1)).square().split(self._hint_sizes, dim=1)
+            errors.append(torch.stack([group.mean() for group in by_group]).mean())
         if self._refusal:
-            lessons = self._lessons.flatten(0, 1)[picked].flatten(0, 1)
-            errors.append(self._refusal.error(self.student.judge(percepts.flatten(0, 1)), lessons))
+            judgements = self.student.judge(percepts.flatten(0, 1))
+            errors.append(self._refusal.error(judgements, batch.lessons.flatten(0, 1)))
         return torch.stack(errors)
 
     def _learn_minibatch(self) -> None:
@@ -221,3 +268,8 @@ class TwoActorDagger(Trainer):
     def finish(self) -> Path:
         checkpoints.export_student(self.log_dir / files.CHECKPOINT_NAME, self.log_dir / export.FILE_NAME)
         return self.log_dir / export.FILE_NAME
+
+
+def _finish(steps: Iterable[object]) -> None:
+    for _ in steps:
+        pass

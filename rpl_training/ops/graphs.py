@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import gc
-from typing import Any, Callable, TypeVar, cast
+from contextlib import nullcontext
+from typing import Any, Callable, Iterator, TypeVar, cast
 
 import torch
 import warp as wp
@@ -74,8 +75,31 @@ class Replay:
 
     def _capture(self) -> None:
         self._graph = torch.cuda.CUDAGraph()
-        # Warp has to know of the capture, to keep its temporary arrays alive for as long as the graph.
-        self._warp_capture = wp.ScopedCapture(self._device, force_module_load=False, external=True)
         stream = torch.cuda.current_stream(self._device)
+        self._warp_capture: Any = nullcontext()
+        if wp.get_stream(self._device).cuda_stream == stream.cuda_stream:
+            # Warp has to know of the capture, to keep its temporary arrays alive for as long as the graph.
+            self._warp_capture = wp.ScopedCapture(self._device, force_module_load=False, external=True)
         with torch.cuda.graph(self._graph, stream=stream, capture_error_mode="relaxed"), self._warp_capture:
             self._function()
+
+
+class SideStream:
+    """Runs torch work on a GPU beside the simulation. Small kernels leave most of a card idle, so both gain."""
+
+    def __init__(self, device: str) -> None:
+        self._device = device
+        self._stream = torch.cuda.Stream(device, priority=-1)
+
+    def running(self, steps: Iterator[None]) -> Iterator[None]:
+        """The steps, each queued on this stream. They begin after the work that the main stream has at the first."""
+        self._stream.wait_stream(torch.cuda.current_stream(self._device))
+        while True:
+            with torch.cuda.stream(self._stream):
+                if next(steps, self) is self:
+                    return
+            yield
+
+    def join(self) -> None:
+        """Make the main stream's later work wait for all that is queued here."""
+        torch.cuda.current_stream(self._device).wait_stream(self._stream)

@@ -1,5 +1,6 @@
 import copy
 import json
+from types import SimpleNamespace
 from unittest import mock
 
 import numpy as np
@@ -10,6 +11,7 @@ from training_support import RECURRENT_ON_LANES, TRANSFORMER, small, trainer_for
 
 from rpl_sim2sim.errors import InputError
 from rpl_training.algorithms import checkpoints, teachers
+from rpl_training.algorithms.dagger import Rollout
 from rpl_training.algorithms.trainer import build_trainer
 from rpl_training.config.learners import StudentShape
 from rpl_training.networks.gate import VelocityGate
@@ -39,6 +41,20 @@ def test_each_terrain_is_labelled_by_its_teacher(tmp_path):
     with torch.no_grad():
         trainer._choose_actions()
     assert trainer._label[:, 0].tolist() == [0, 0, 0, 1, 1, 2, 2, 3, 3, 3]
+
+
+def test_beside_the_simulation_each_rollout_is_learnt_from_whole_and_once(tmp_path):
+    """Without a GPU, the stream is a stand-in."""
+    trainer = trainer_for(RECURRENT_ON_LANES, tmp_path, 2, minibatches=2, rollout_frames=1)
+    trainer._side_stream = SimpleNamespace(running=iter, join=lambda: None)
+    trainer._studied = Rollout(*map(torch.clone, trainer._collected))
+    seen = []
+    trainer._update = lambda: seen.append((trainer.env.step_count, trainer._studied.labels.clone()))
+    trainer.iterate()
+    second_labels = trainer._collected.labels.clone()
+    trainer.iterate()
+    assert [step for step, _ in seen] == [5, 6, 10, 11]
+    assert [torch.equal(labels, second_labels) for _, labels in seen] == [False, False, True, True]
 
 
 def test_the_gate_has_the_released_policys_values():
@@ -77,9 +93,9 @@ def test_learning_the_onnx_file_and_evaluation_give_the_actions_that_drove_the_r
 
     trainer._teacher_drives.fill_(False)
     with mock.patch.object(trainer, "_act", act):
-        trainer._collect()
+        list(trainer._collecting())
     # With its own actions for labels, a student has nothing to learn.
-    trainer._labels.copy_(torch.stack(driven).unflatten(0, (-1, 5)).transpose(1, 2))
+    trainer._collected.labels.copy_(torch.stack(driven).unflatten(0, (-1, 5)).transpose(1, 2))
     assert trainer._minibatch_loss()[:2].max() < 1e-10
 
 
@@ -89,7 +105,7 @@ def test_a_rig_goes_from_training_to_sim2sim(cameras, tmp_path):
     preset = with_learner(preset, num_learning_iterations=1, rollout_frames=1)
     trainer = build_trainer(preset, "cpu", tmp_path / "student")
     with pytest.raises(InputError, match="needs the observation group 'footing'"):
-        trainer.load_teacher([teachers.SHIPPED_DIR])
+        trainer.load_teacher([teachers.SHIPPED_DIR / "lanes.pt"])
     trainer.learn()
     policy = tmp_path / "student" / "student.onnx"
     result = run("rpl_sim2sim", "score", "--policy", policy, "--direction", "left", "--trials", 1, "--json")
