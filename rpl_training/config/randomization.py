@@ -94,8 +94,19 @@ class Pushes(Settings):
 
 
 @dataclass(frozen=True)
+class ScanError(Settings):
+    """An expert that misplaces the terrain a little learns to leave the margins that a student needs."""
+
+    horizontal_m: NonNegative = 0.0
+    """The standard deviation along each horizontal axis."""
+    vertical_m: NonNegative = 0.0
+    duration_s: Positive = 1.0
+    """The time constant with which the error changes."""
+
+
+@dataclass(frozen=True)
 class RandomizationConfig(Settings):
-    """Masses, payload, gains, motors, friction, action delay, start pose and pushes."""
+    """Masses, payload, gains, motors, friction, action delay, start pose, pushes and the scans' error."""
 
     link_masses: Scaling = Scaling((0.9, 1.15))
     torso_mass: TorsoMass = TorsoMass()
@@ -107,3 +118,4 @@ class RandomizationConfig(Settings):
     action_delay: ActionDelay = ActionDelay()
     start_pose: StartPose = StartPose()
     pushes: Pushes = Pushes()
+    scan_error: ScanError = ScanError()

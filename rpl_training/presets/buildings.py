@@ -1,4 +1,4 @@
-"""The presets with a recurrent student. `fast` and `head` share one expert, which knows buildings."""
+"""The presets with a recurrent student. `fast`, `head` and `omni` know buildings, and share a shipped teacher."""
 
 from rpl_sim2sim.policy.obstruction import Envelope
 from rpl_sim2sim.policy.stereo import StereoFaults
@@ -39,17 +39,17 @@ WITH_MEMORY = {
 """What makes a preset's student the recurrent one."""
 
 _SHARES = {
-    "flat": 0.09,
-    "slopes": 0.05,
-    "stairs_up": 0.1,
-    "stairs_down": 0.09,
-    "stones": 0.27,
-    "high_steps": 0.11,
-    "gaps": 0.07,
-    "buildings": 0.13,
-    "hazards": 0.09,
+    "flat": 0.08,
+    "slopes": 0.04,
+    "stairs_up": 0.11,
+    "stairs_down": 0.08,
+    "stones": 0.36,
+    "high_steps": 0.08,
+    "gaps": 0.06,
+    "buildings": 0.11,
+    "hazards": 0.08,
 }
-_STUDENT_SHARES = {**_SHARES, "flat": 0.05, "high_steps": 0.08, "gaps": 0.06, "hazards": 0.2}
+_STUDENT_SHARES = {**_SHARES, "flat": 0.04, "stones": 0.35, "high_steps": 0.06, "gaps": 0.05, "hazards": 0.16}
 _LOCOMOTION = "commands.locomotion"
 _WITH_UNITREES_MOTORS = {"randomization.motors.variants": (5, 5, 5, 11, 11, 13, 15, 15, 6, 12)}
 
@@ -58,11 +58,12 @@ _IN_BUILDINGS = {
     "terrain.columns": 40,
     "terrain.tiles_per_cell": 12,
     "terrain.ranges.variety_share": 0.25,
+    "terrain.ranges.tread_m": (0.2, 0.42),
     **_WITH_UNITREES_MOTORS,
     f"{_LOCOMOTION}.crossing_speed_m_s": (0.3, 1.0),
     f"{_LOCOMOTION}.roaming_forward_m_s": (-1.0, 1.5),
     f"{_LOCOMOTION}.hurry_chance": 0.12,
-    f"{_LOCOMOTION}.stray_chance": 0.06,
+    f"{_LOCOMOTION}.stray_chance": 0.09,
     f"{_LOCOMOTION}.crossing_pause_chance": 0.3,
     f"{_LOCOMOTION}.pause_on_footholds_share": 0.5,
     f"{_LOCOMOTION}.pause_s": (0.5, 3.5),
@@ -78,6 +79,8 @@ _IN_BUILDINGS = {
     "expert.steps": 850_000_000,
     # The expert can do a little more than a student is let, so that a student's misjudgement is no fall.
     "by_stage.base.commands.refusal.envelope": Envelope((0.6, 0.35, 0.35), (0.84, 0.72, 0.72), (1.0, 0.8, 0.8)),
+    "by_stage.base.randomization.scan_error.horizontal_m": 0.022,
+    "by_stage.base.randomization.scan_error.vertical_m": 0.005,
     "student.shipped_teachers": "base.pt",
     "by_stage.student.terrain.shares": _STUDENT_SHARES,
     "by_stage.student.terrain.ranges.ledge_m": (0.15, 0.51),
@@ -88,6 +91,11 @@ _LENGTHWISE = {
     "project": "rpl",
     f"{_LOCOMOTION}.crosses_at_any_heading": False,
     f"{_LOCOMOTION}.roaming_leftward_m_s": (-0.5, 0.5),
+}
+# Stones taken sideways are what a student learns last.
+_AT_ANY_HEADING = {
+    "by_stage.student.terrain.shares": {**_STUDENT_SHARES, "stones": 0.5},
+    f"by_stage.student.{_LOCOMOTION}.lengthwise_and_sideways_shares": (0.35, 0.5),
 }
 _IN_A_HURRY = {
     "project": "rpl_quick",
@@ -101,7 +109,6 @@ _IN_A_HURRY = {
 
 FAST = with_rig(OMNI_TRANSFORMER.changed({**WITH_MEMORY, **_IN_BUILDINGS, **_LENGTHWISE}), "fast")
 HEAD = with_rig(FAST.changed({"project": "rpl_head"}), "head")
-OMNI = with_rig(OMNI_TRANSFORMER.changed({**WITH_MEMORY, "student.steps": 200_000_000}), "omni")
-"""It crosses at any heading, but knows only lanes and refuses nothing."""
+OMNI = with_rig(OMNI_TRANSFORMER.changed({**WITH_MEMORY, **_IN_BUILDINGS, **_AT_ANY_HEADING}), "omni")
 QUICK = with_rig(FAST_TRANSFORMER.changed({**WITH_MEMORY, **_WITH_UNITREES_MOTORS, **_IN_A_HURRY}), "fast")
 """The cameras of `fast` on the paper's lanes, with a budget of five minutes on an H200."""

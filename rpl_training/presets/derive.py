@@ -180,10 +180,12 @@ def _randomization(randomization: RandomizationConfig) -> RandomizationManagerCf
         return {name: RandomizationTermCfg(f"{_TERMS}.randomization:{name}", params[name]) for name in names}
 
     motors = terms("motors") if randomization.motors.variants else {}
+    error = randomization.scan_error
+    scan_error = terms("scan_error") if error.horizontal_m or error.vertical_m else {}
     return RandomizationManagerCfg(
         setup_terms={**terms("link_masses", "torso_mass", "payload", "torso_centre_of_mass", "gains"), **motors},
         reset_terms=terms("friction", "action_delay", "start_pose"),
-        step_terms=terms("pushes"),
+        step_terms={**terms("pushes"), **scan_error},
     )
 
 

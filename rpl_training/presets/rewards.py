@@ -71,7 +71,7 @@ BUILDING_REWARDS = {
     **OMNI_REWARDS,
     "being_refused": reward("being_refused", -5.0, walking_share=0.4),
     "body_bump": reward("body_bump", -3.0),
-    "stumble": reward("stumble", -7.0),
+    "stumble": reward("stumble", -9.0),
     "foot_force": reward("foot_force", -0.016, free_n=580.0),
     "torso_roll": reward("torso_roll", -11.0, free_rad=0.03),
     "steep_tilt": reward("steep_tilt", -30.0, free_rad=0.15),

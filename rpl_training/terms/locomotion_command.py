@@ -26,7 +26,7 @@ HAZARD_APPROACH_RAD = 1.3
 APPROACH_S = 3.5
 """A stray keeps going straight at first, so that it meets its hazard."""
 STRAY_AFTER_REFUSAL_CHANCE = 0.6
-STRAY_IN_PLACE_CHANCE = 0.2
+STRAY_IN_PLACE_CHANCE = 0.35
 STRAY_AMONG_FOOTHOLDS_SHARE = 0.25
 
 

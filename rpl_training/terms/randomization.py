@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Tuple
 
 import numpy as np
@@ -114,3 +115,12 @@ def pushes(env: Task, speed_m_s: float, mean_interval_s: Positive) -> None:
     """At random moments, change the base's horizontal velocity at once."""
     planar = env.simulator.base_velocity_w[:, :2]
     env.simulator.push(uniform((-speed_m_s, speed_m_s), planar) * chance(env.dt / mean_interval_s, planar[:, :1]))
+
+
+def scan_error(env: Task, horizontal_m: NonNegative, vertical_m: NonNegative, duration_s: Positive) -> None:
+    """Let the place of the height scans wander, with these standard deviations and this time constant."""
+    error_m = env.robots.scan_error_m
+    kept = math.exp(-env.dt / duration_s)
+    drawn = torch.randn_like(error_m)
+    drawn_m = torch.cat([horizontal_m * drawn[:, :2], vertical_m * drawn[:, 2:]], dim=1)
+    error_m.copy_(kept * error_m + math.sqrt(1 - kept**2) * drawn_m)

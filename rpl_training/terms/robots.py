@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Tuple
 
 import numpy as np
@@ -72,8 +73,11 @@ class Robots:
         for name, term in env.reward_manager.cfg.terms.items():
             reads_across = term.weight and term.func == "rpl_training.terms.rewards:near_miss"
             require(crosswise or not reads_across, f"the reward {name} needs foot_scans with crosswise on")
-        self.scan = HeightProbes(sim.scene, [body("pelvis")], self.scan_grid.offsets_m, level=True)
-        self.foot_scan = HeightProbes(sim.scene, feet, foot_scan_offsets_m(**params.get("foot_scans", {})), level=True)
+        self.scan_error_m = env.buffer("robots.scan_error", 3)
+        """How far from their true places both scans measure, in the tile's frame."""
+        erring_probes = partial(HeightProbes, sim.scene, level=True, error_m=self.scan_error_m)
+        self.scan = erring_probes([body("pelvis")], self.scan_grid.offsets_m)
+        self.foot_scan = erring_probes(feet, foot_scan_offsets_m(**params.get("foot_scans", {})))
         sole = grid_m(np.linspace(-0.05, 0.12, 5), np.array([-0.025, 0.025]), -SOLE_DEPTH_M)
         rim = np.column_stack([RIM_M, np.full(len(RIM_M), -SOLE_DEPTH_M)])
         self.foot_probes = HeightProbes(sim.scene, feet, np.vstack([sole, rim]), level=False)

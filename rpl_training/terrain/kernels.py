@@ -77,13 +77,14 @@ def probe_heights(
     body: wp.array(dtype=int),
     offset: wp.array(dtype=wp.vec3),
     level: bool,
+    error: wp.array(dtype=wp.vec3),
     clearance: wp.array2d(dtype=float),
 ):
-    """clearance[robot, probe]: that of a point on a body."""
+    """clearance[robot, probe]: that of a point on a body, moved by its robot's `error`."""
     robot, probe = wp.tid()
     pose = body_pose(scene, robot, body[probe])
     turn = wp.transform_get_rotation(pose)
     if level:
         turn = yaw_only(turn)
     point = wp.transform_get_translation(pose) + wp.quat_rotate(turn, offset[probe])
-    clearance[robot, probe] = clearance_at(scene, robot, point)
+    clearance[robot, probe] = clearance_at(scene, robot, point + error[robot])

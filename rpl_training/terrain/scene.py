@@ -55,12 +55,23 @@ def make_scene(
 class HeightProbes:
     """The same points on each of some bodies. With `level`, they turn with the body's yaw only."""
 
-    def __init__(self, scene: kernels.Scene, bodies: Sequence[int], offsets_m: np.ndarray, level: bool) -> None:
+    def __init__(
+        self,
+        scene: kernels.Scene,
+        bodies: Sequence[int],
+        offsets_m: np.ndarray,
+        level: bool,
+        error_m: torch.Tensor | None = None,
+    ) -> None:
+        """`error_m` [robot, 3] moves all of a robot's points, in its tile's frame. Each `measure` reads it anew."""
         self._device, self.offsets_m = scene.tile.device, offsets_m
         body = wp.array(np.repeat(bodies, len(offsets_m)), dtype=int, device=self._device)
         offset = wp.array(np.tile(offsets_m, (len(bodies), 1)), dtype=wp.vec3, device=self._device)
         self._clearance = wp.zeros((len(scene.tile), len(body)), dtype=float, device=self._device)
-        self._inputs = [scene, body, offset, level, self._clearance]
+        error = wp.zeros(len(scene.tile), dtype=wp.vec3, device=self._device)
+        if error_m is not None:
+            error = wp.from_torch(error_m, dtype=wp.vec3)
+        self._inputs = [scene, body, offset, level, error, self._clearance]
         self.clearance_m = wp.to_torch(self._clearance).view(len(scene.tile), len(bodies), len(offsets_m))
         """[robot, body, point]: height above the terrain, as of the last `measure`."""
 

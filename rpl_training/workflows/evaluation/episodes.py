@@ -113,7 +113,12 @@ def _for_evaluation(
     # Whatever was asked for in training, every robot here is told to go far enough to reach the goal.
     pace = {name: getattr(LocomotionConfig, name) for name in ("crossing_speed_m_s", "pause_s", "stray_chance")}
     experiment = with_params(experiment, "command", "locomotion", **pace)
-    return replace(experiment, curriculum=CurriculumManagerCfg(), reward=RewardManagerCfg({}))
+    # A teacher teaches from true scans.
+    step_terms = {name: term for name, term in experiment.randomization.step_terms.items() if name != "scan_error"}
+    randomization = replace(experiment.randomization, step_terms=step_terms)
+    return replace(
+        experiment, randomization=randomization, curriculum=CurriculumManagerCfg(), reward=RewardManagerCfg({})
+    )
 
 
 @torch.no_grad()

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 import torch
 from holosoma.config_types.reward import RewardManagerCfg
-from training_support import small, trainer_for
+from training_support import LANES_AT_ANY_HEADING, small, trainer_for
 
 from rpl_sim2sim.errors import InputError
 from rpl_training.algorithms.actor_critic import estimate_advantages
@@ -41,7 +41,7 @@ def test_an_expert_is_not_trained_without_rewards(tmp_path):
 
 
 def test_the_learning_rate_settles_and_a_resumed_fork_keeps_its_terrain(tmp_path):
-    quick = with_learner(small(experiments.omni_base, levels=1), num_learning_iterations=100, rollout_steps=2)
+    quick = with_learner(small(LANES_AT_ANY_HEADING, levels=1), num_learning_iterations=100, rollout_steps=2)
     first = build_trainer(quick, "cpu", tmp_path)
     first.env.terrain.assign_kinds({"flat": 0.5, "slopes": 0.5})
     first.save()

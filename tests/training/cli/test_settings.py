@@ -70,7 +70,7 @@ def test_the_help_is_by_section():
         ("all --expert.learningrate 1e-4", "the nearest is --expert.learning-rate"),
         ("all --sed 2", "the nearest is --seed"),
         ("all --expert.learning-rate fast", "--expert.learning-rate takes a value like 0.001, got fast"),
-        ("all --terrain.ranges.tread-m 0.3", "like 0.22 0.35, got 0.3"),
+        ("all --terrain.ranges.tread-m 0.3", "like 0.2 0.42, got 0.3"),
         ("all --student.steps 0.5", "student.steps"),
         ("all --rig.format.far-m inf", "rig.format.far_m"),
         ("all --preset fsat", "no preset fsat"),

@@ -8,7 +8,7 @@ from training_support import everyone, keep_randomization, make_env, qpos_of, sm
 from rpl_training.presets import FAST
 from rpl_training.presets.changes import with_params
 
-RANDOMIZATIONS = [name for name in vars(FAST.randomization) if name != "start_pose"]
+RANDOMIZATIONS = [name for name in vars(FAST.randomization) if name not in ("start_pose", "scan_error")]
 
 
 def spread_of_twins(env):
@@ -48,6 +48,26 @@ def span(values):
 
 def added_kg(env, model):
     return env.simulator.body_mass_kg - torch.tensor(model.body_mass).float()
+
+
+def test_the_scans_error_wanders_as_set_and_moves_the_scans_alone():
+    env, _ = only("scan_error", horizontal_m=0.04, vertical_m=0.01, duration_s=0.2)
+    errors_m = []
+    for _ in range(200):
+        env.randomization_manager.step()
+        errors_m.append(env.robots.scan_error_m.clone())
+    errors_m = torch.stack(errors_m[50:])
+    assert errors_m.flatten(0, 1).std(dim=0).tolist() == pytest.approx([0.04, 0.04, 0.01], rel=0.1)
+    assert (errors_m[10:] * errors_m[:-10]).sum() / errors_m[10:].square().sum() == pytest.approx(1 / math.e, abs=0.05)
+
+    probes = (env.robots.scan, env.robots.foot_scan, env.robots.foot_probes)
+    heights_m = []
+    for raised_m in (0.0, 0.03):
+        env.robots.scan_error_m[:] = torch.tensor([0.0, 0.0, raised_m])
+        for probe in probes:
+            probe.measure()
+        heights_m.append([probe.clearance_m.median().item() for probe in probes])
+    assert np.diff(heights_m, axis=0)[0] == pytest.approx([0.03, 0.03, 0.0], abs=1e-4)
 
 
 def test_link_masses_are_scaled_one_by_one():

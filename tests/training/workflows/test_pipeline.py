@@ -104,7 +104,7 @@ def test_a_finished_run_is_left_as_it_is(original, run):
         ("--rewards.progress.weight 3", "rewards.progress.weight was 5.0, and is now 3.0"),
         ("--rewards.drift.weight 0", "rewards.drift was set, and is now unset"),
         ("--expert.learning-rate 1e-3", "expert.learning_rate was 0.0003, and is now 0.001"),
-        ("--terrain.shares.stones 0.5", "terrain.shares.stones was 0.27, and is now 0.5"),
+        ("--terrain.shares.stones 0.5", "terrain.shares.stones was 0.36, and is now 0.5"),
         ("--specialties.slopes.flat 0.1", "terrain.shares.flat was 0.5, and is now 0.1"),
         ("--commands.hand-forces.zero-chance 1", "commands.hand_forces.zero_chance was 0.4, and is now 1.0"),
         ("--randomization.pushes.speed-m-s 1", "randomization.pushes.speed_m_s was 0.25, and is now 1.0"),
