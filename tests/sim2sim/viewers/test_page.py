@@ -98,11 +98,13 @@ def test_a_session_is_shown_with_its_depth_and_its_figures(flat):
     page.show_panel = lambda *parts: panels.append(parts)
     with Session(course=flat(4, 1), conditions=Conditions(blind=True)) as session:
         session.reset()
-        Browser(page, session.model, session.policy).show(session.step(Command((0.3, 0, 0))))
+        snapshot = session.step(Command((0.3, 0, 0)))
+        Browser(page, session.model, session.policy).show(snapshot)
     ((figures, pictures, charts),) = panels
     assert figures["mode"] == "running, walking" and figures["speed"].endswith("commanded 0.30")
     assert list(pictures) == ["Cameras: front, back", "Given to the network"]
-    assert sum(charts["Foot force (N)"].values()) == pytest.approx(330, rel=0.4)
+    forces_n = snapshot.foot_forces_n.mean(axis=0)
+    assert forces_n.sum() > 100 and list(charts["Foot force (N)"].values()) == pytest.approx(forces_n)
 
 
 def test_a_released_recording_plays_and_obeys_its_keys(monkeypatch):
