@@ -33,6 +33,8 @@ STUCK_RAD = 1e-3
 STUCK_TARGET_RAD = 0.3
 """A joint is stuck if it moves less than STUCK_RAD, away from its end stops, while its target moves by this much."""
 END_STOP_RAD = 0.05
+ANSWERING_S = 0.1
+"""A sound joint may take this long to answer a new target, as in the first step after a stand."""
 
 
 class SensorWatch:
@@ -74,6 +76,7 @@ class FollowingWatch:
         self._low_rad, self._high_rad = np.transpose([joint.range_rad for joint in joints])
         self._limit_nm = np.array([joint.torque_limit_nm for joint in joints])
         self._rows: deque[tuple[np.ndarray, ...]] = deque(maxlen=round(FOLLOWING_S / period_s))
+        self._unanswered_rows = round(ANSWERING_S / period_s) or 1
         self._steps = 0
 
     def judge(self, state: RobotState, torque_nm: np.ndarray, command: MotorCommand) -> str:
@@ -91,7 +94,8 @@ class FollowingWatch:
         # A source that reports no torque at all gives NaN or zeros.
         is_limp = (asked_nm > LEAST_DEMAND_SHARE * self._limit_nm) & (given_nm < LIMP_SHARE * asked_nm) & given_nm.any()
         is_free = (angles_rad > self._low_rad + END_STOP_RAD) & (angles_rad < self._high_rad - END_STOP_RAD)
-        is_stuck = is_free & (np.ptp(past_rad, axis=0) < STUCK_RAD) & (np.ptp(targets_rad, axis=0) > STUCK_TARGET_RAD)
+        asked_rad = np.ptp(targets_rad[: -self._unanswered_rows], axis=0)
+        is_stuck = is_free & (np.ptp(past_rad, axis=0) < STUCK_RAD) & (asked_rad > STUCK_TARGET_RAD)
         for is_faulty, symptom in ((is_limp, "gives no torque"), (is_stuck, "does not move")):
             if is_faulty.any():
                 return f"{MOTOR_JOINTS[is_faulty.argmax()]} does not follow its commands: it {symptom}"

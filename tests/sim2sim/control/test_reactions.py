@@ -282,6 +282,17 @@ def test_a_joint_that_does_not_move_is_named(robot, network):
     assert robot.said == ["standing: left_knee_joint does not follow its commands: it does not move"]
 
 
+@pytest.mark.parametrize("resting_steps", range(30, 35))
+def test_a_joint_that_sets_off_a_little_late_is_not_stuck(robot, network, resting_steps):
+    for action, knee_rad, steps in ((0.0, 0.6, resting_steps), (2.0, 0.6, 3), (2.0, 0.9, 4)):
+        network.action = with_knee(action)
+        robot.sense = lambda state, rad=knee_rad: state._replace(
+            joint_position_rad=with_knee(rad, state.joint_position_rad)
+        )
+        robot.hold(FORWARD, steps)
+    assert not any("left_knee_joint" in line for line in robot.said)
+
+
 def test_a_real_robot_needs_its_stop_tried_and_two_presses_of_start(new_robot, network):
     objections = ["", "", "the cameras are swapped", ""]
     robot = new_robot(Arming(preflight=lambda: objections.pop(0), real_robot=True))
