@@ -159,7 +159,9 @@ class Refusal:
     def _cut_m_s(self, asked_m_s: complex, state: RobotState) -> complex:
         heading_rad = math.atan2(asked_m_s.imag, asked_m_s.real)
         way = self._judge(heading_rad, state)
-        if self._stop is not None or way.cause:
+        # In a bend the outer wall is always near ahead, and a stop would last. Slowing tightens the turn instead.
+        is_in_bend = way.cause == "wall" and self._is_turning and way.room_m > 0
+        if self._stop is not None or (way.cause and not is_in_bend):
             self._stop_or_go(way, heading_rad, heading_rad + math.atan2(*heading_yx(*state.quat_wxyz)))
         else:
             self._braking_s = self._edging_s = 0.0

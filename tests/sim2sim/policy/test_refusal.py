@@ -187,3 +187,28 @@ def test_a_file_with_the_output_tells_the_operator_the_status_and_the_recording(
     assert load_recording(tmp_path / "run")[1]["caution"].tolist() == [reason.encode()]
     controller.step(upright, depth_m, Input(Remote(left_y=-0.5)))
     assert policy.intent.velocity[0] == -0.5 and said[-1] == "walking as commanded"
+
+
+@pytest.mark.parametrize(("cause", "is_stopped"), [("wall", False), ("drop", True)])
+def test_a_bend_is_taken_although_its_outer_wall_is_always_near_ahead(robot, cause, is_stopped):
+    robot.cause = cause
+    # The robot circles 0.6 m from the middle of a round room, whose radius is 0.82 m.
+    inward_m = 0.6 * np.sin(np.arange(DIRECTIONS) * math.tau / DIRECTIONS)
+    robot.misjudge = lambda _: inward_m + np.sqrt(inward_m**2 + 0.82**2 - 0.6**2)
+    velocities = robot.go((0.36, 0, 0.6), 4)
+    assert (velocities[-1][0] == 0) == bool(robot.policy.refusal) == is_stopped
+
+
+@pytest.mark.parametrize("yaw_rate_rad_s", [-0.3, 0.15, 1.0])
+@pytest.mark.parametrize("yaw_rad", [-0.8, 0.0])
+def test_turning_on_the_way_to_a_wall_does_not_reach_it(robot, yaw_rad, yaw_rate_rad_s):
+    robot.cause = "wall"
+    robot.place_m = EDGE_X_M - 0.9 + 0j
+    robot.yaw_rad = yaw_rad
+    # A judged way has a width, so its edge meets a slanting wall first.
+    robot.misjudge = lambda free_m: (
+        free_m - refusal.WAY_HALF_WIDTH_M * np.sqrt(((free_m / robot.distance_m) ** 2 - 1).clip(min=0))
+    )
+    for _ in range(15):
+        robot.go((1.0, 0, yaw_rate_rad_s), 0.2)
+        assert robot.distance_m > 0.3
