@@ -42,11 +42,12 @@ def test_a_realsense_feeds_a_head_camera_and_says_how_old_its_images_are(cameras
     assert 0.049 < frames.ages_s[0] < 30
 
 
-def test_a_realsense_is_refused_for_a_wider_camera(cli, channel, recurrent_policy, monkeypatch):
-    monkeypatch.syspath_prepend(STAND_INS)
-    sources = ("front=realsense:1", "back=realsense:2")
-    result = cli("cameras", "--policy", recurrent_policy(), "--channel", channel.number, *sources)
-    assert result.returncode == 2 and "camera 'front' sees 90 x 59 degrees" in result.stderr
+def test_a_realsense_is_refused_for_a_wider_camera(channel, recurrent_policy, monkeypatch, tmp_path):
+    # The command forks, which the tests' own process has too many threads for.
+    monkeypatch.setenv("PYTHONPATH", str(STAND_INS), prepend=os.pathsep)
+    arguments = ("--policy", recurrent_policy(), "--channel", channel.number, "front=realsense:1", "back=realsense:2")
+    with start("rpl_sim2sim", "cameras", *arguments, cwd=tmp_path) as process:
+        assert process.wait(60) == 2 and "camera 'front' sees 90 x 59 degrees" in process.stderr.read()
 
 
 def test_warnings_are_survived_and_a_lost_camera_returns_while_the_other_goes_on(cameras, recurrent_policy, tmp_path):
