@@ -103,8 +103,8 @@ def test_a_session_is_shown_with_its_depth_and_its_figures(flat):
     ((figures, pictures, charts),) = panels
     assert figures["mode"] == "running, walking" and figures["speed"].endswith("commanded 0.30")
     assert list(pictures) == ["Cameras: front, back", "Given to the network"]
-    forces_n = snapshot.foot_forces_n.mean(axis=0)
-    assert forces_n.sum() > 100 and list(charts["Foot force (N)"].values()) == pytest.approx(forces_n)
+    assert sum(charts["Foot force (N)"].values()) == pytest.approx(330, rel=0.4)
+    assert list(charts["Foot force (N)"].values()) == pytest.approx(snapshot.foot_forces_n.mean(axis=0))
 
 
 def test_a_released_recording_plays_and_obeys_its_keys(monkeypatch):
