@@ -129,7 +129,7 @@ class LocoManipulation(Task):
         # Where there is no goal, lasting the episode is the success.
         self.succeeded.copy_(self.time_out_buf & (arrived(self) | self.terrain.goal_m.isinf()))
         self.rew_buf.copy_(self.reward_manager.compute(self.dt))
-        self.statistics.record(self.reset_buf, self.succeeded, failed, diverged, self.simulator.take_overflows())
+        self.statistics.record(self.reset_buf, self.succeeded, failed, diverged, self.simulator.overflowed)
         self.statistics.record_rewards(self.rew_buf, self.episode_length_buf, self.reset_buf)
 
         self.randomization_manager.step()

@@ -99,8 +99,9 @@ class RobotSimulator:
         view = self.host_model.joint(joint)
         return int(view.bodyid[0]), view.axis.tolist()
 
-    def take_overflows(self) -> torch.Tensor:
-        """Which robots have lost contacts to a full buffer since the last call."""
+    @property
+    def overflowed(self) -> torch.Tensor:
+        """Which robots have lost contacts to a full buffer in the last physics step."""
         return torch.zeros_like(self.friction, dtype=torch.bool)
 
     def state_tensors(self) -> dict[str, torch.Tensor]:

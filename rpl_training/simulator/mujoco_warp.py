@@ -12,8 +12,11 @@ from holosoma.simulator.base_simulator.base_simulator import BaseSimulator
 
 from rpl_sim2sim.errors import InputError
 from rpl_sim2sim.robot.actuators import Actuator
+from rpl_training.ops.graphs import is_cuda
 from rpl_training.ops.tensors import assign_where
+from rpl_training.ops.warp_modules import compile_ahead
 from rpl_training.simulator import drives, kernels
+from rpl_training.simulator.dynamics import Dynamics
 from rpl_training.simulator.interface import RobotSimulator
 from rpl_training.simulator.model import (
     CAPSULES,
@@ -36,7 +39,8 @@ PER_ROBOT_FIELDS = (
     "dof_armature",
     "jnt_actfrcrange",
 )
-OVERFLOW_BITS = int(mjw.OverflowType.NEFC | mjw.OverflowType.NJMAX_NNZ | mjw.OverflowType.NARROWPHASE)
+LONGEST_CONSTRAINT_ROW = 18
+"""That of a contact between the feet, which the base and both legs move."""
 SUPPORT = int(kernels.SUPPORT)
 BUMP = int(kernels.BUMP)
 CONSTRAINT_CONTACT = 1
@@ -98,17 +102,22 @@ class MuJoCo(RobotSimulator, BaseSimulator):
         with wp.ScopedDevice(self.sim_device):
             self.model = mjw.put_model(self.host_model, batch_sizes=dict.fromkeys(PER_ROBOT_FIELDS, num_envs))
             self.data = data = mjw.make_data(
-                self.host_model, nworld=num_envs, nconmax=sizes.nconmax_per_env, njmax=sizes.njmax_per_env
+                self.host_model,
+                nworld=num_envs,
+                nconmax=sizes.nconmax_per_env,
+                njmax=sizes.njmax_per_env,
+                njmax_nnz=sizes.njmax_per_env * LONGEST_CONSTRAINT_ROW,
             )
-            self.model.opt.run_collision_detection = False
             self.model.opt.warn_overflow = False
             # Conditional nodes restart the stream's capture, which torch's graph allocator cannot follow.
             self.model.opt.graph_conditional = False
+            self._dynamics = Dynamics(self.model, data)
             self._qpos = wp.to_torch(data.qpos)
             self._qvel = wp.to_torch(data.qvel)
             self._warm_start = wp.to_torch(data.qacc_warmstart)
             self._wrenches_w = wp.to_torch(data.xfrc_applied)
-            self._overflow = wp.to_torch(data.overflow)
+            self._constraint_count = wp.to_torch(data.nefc)
+            self._contact_count = wp.to_torch(data.nacon)
             self.joint_torque_nm = wp.to_torch(data.qfrc_actuator)[:, 6:]
             self._joint_friction_nm = wp.to_torch(data.qfrc_applied)[:, 6:]
             self.joint_target_rad = wp.to_torch(data.ctrl)
@@ -118,6 +127,8 @@ class MuJoCo(RobotSimulator, BaseSimulator):
             self.parameters = {name: wp.to_torch(getattr(self.model, name)) for name in PER_ROBOT_FIELDS}
             self.body_mass_kg = self.parameters["body_mass"]
             self._prepare_contacts()
+        if is_cuda(self.sim_device):
+            compile_ahead(self._launch_step, self.sim_device)
         self._integrate = _replayed_on_cpu(self._launch_step, self.sim_device)
 
     def _prepare_contacts(self) -> None:
@@ -183,7 +194,7 @@ class MuJoCo(RobotSimulator, BaseSimulator):
 
     def _launch_step(self) -> None:
         with wp.ScopedDevice(self.sim_device):
-            mjw.step(self.model, self.data)
+            self._dynamics.step()
             wp.launch(kernels.sum_foot_forces, self.data.naconmax, self._force_inputs)
         self.forward_kinematics()
 
@@ -208,10 +219,9 @@ class MuJoCo(RobotSimulator, BaseSimulator):
     def _touch_by_leg(self) -> torch.Tensor:
         return self._touch[:, : len(LEG_CAPSULES)].unflatten(1, (2, CAPSULES_PER_LEG))
 
-    def take_overflows(self) -> torch.Tensor:
-        overflowed = (self._overflow & OVERFLOW_BITS) != 0
-        self._overflow.zero_()
-        return overflowed
+    @property
+    def overflowed(self) -> torch.Tensor:
+        return (self._constraint_count > self.data.njmax) | (self._contact_count > self.data.naconmax)
 
     def place(self, mask: torch.Tensor, base_pose: torch.Tensor, joint_pos_rad: torch.Tensor) -> None:
         super().place(mask, base_pose, joint_pos_rad)
@@ -231,6 +241,7 @@ class MuJoCo(RobotSimulator, BaseSimulator):
 
     def shift_centre_of_mass(self, body: int, shift_m: torch.Tensor) -> None:
         self.parameters["body_ipos"][:, body] += shift_m
+        self.forward_kinematics()
 
     def scale_gains(self, kp_scale: torch.Tensor, kd_scale: torch.Tensor) -> None:
         self.parameters["actuator_gainprm"][..., 0] *= kp_scale

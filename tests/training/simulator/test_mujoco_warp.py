@@ -3,9 +3,11 @@
 from dataclasses import replace
 
 import mujoco
+import mujoco_warp as mjw
 import numpy as np
 import pytest
 import torch
+import warp as wp
 from training_support import (
     everyone,
     keep_randomization,
@@ -19,6 +21,7 @@ from training_support import (
 )
 
 from rpl_training.presets import experiments
+from rpl_training.simulator.dynamics import Dynamics
 from rpl_training.simulator.model import CAPSULES, CONTACT_SOLREF, lean_spec
 from rpl_training.terrain.tile import START_LENGTH_M
 
@@ -85,6 +88,30 @@ def test_robots_settle_on_every_terrain_as_in_native_mujoco():
         assert data.ncon > 0
         np.testing.assert_allclose(qpos_of(env)[robot, :3], data.qpos[:3], atol=0.015)
     assert sim.foot_supported.any(dim=1).all()
+
+
+def test_a_step_is_that_of_mujocos_discrete_integrator(rng):
+    env = make_env(small(experiments.fast_base, num_envs=20))
+    sim = env.simulator
+    scatter(env, rng, height_m=(0.7, 0.76), joint_rad=0.3)
+    sim.dof_vel[:] = torch.tensor(rng.normal(0, 2, sim.dof_vel.shape))
+    sim.joint_target_rad[:] = sim.dof_pos + torch.tensor(rng.normal(0, 0.5, sim.dof_pos.shape))
+    sim.model.opt.run_collision_detection = False
+    # The two solvers take different paths to the same answer.
+    sim.model.opt.iterations = 50
+    sim.find_contacts()
+    state = sim.state_tensors()
+    before = {name: tensor.clone() for name, tensor in state.items()}
+    with wp.ScopedDevice("cpu"):
+        Dynamics(sim.model, sim.data).step()
+        ours = state["qvel"].clone()
+        is_at_limit = sim.joint_torque_nm == sim.parameters["jnt_actfrcrange"][:, 1:, 1]
+        for name, tensor in state.items():
+            tensor.copy_(before[name])
+        mjw.step(sim.model, sim.data)
+    assert is_at_limit.any()
+    assert sim.data.nacon.numpy()[0] > env.num_envs
+    torch.testing.assert_close(ours, state["qvel"], atol=2e-3, rtol=0)
 
 
 def test_foot_forces_are_native_mujocos():
