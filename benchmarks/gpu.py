@@ -18,10 +18,13 @@ DEFAULT_ROBOTS = 8192
 SIZES = (DEFAULT_ROBOTS, 1024, 4096, 32768)
 CASES = (
     *(f"training expert {robots}" for robots in SIZES),
+    f"training lanes {DEFAULT_ROBOTS}",
     *(f"training student {robots} 2" for robots in SIZES),
+    f"training student {DEFAULT_ROBOTS} 4",
     *(f"training transformer {robots} 2" for robots in SIZES),
     *(f"training transformer 1024 {cameras}" for cameras in (1, 4)),
     *(f"depth 1024 {meshes}" for meshes in ("full", "light")),
+    *(f"stereo_depth {robots}" for robots in (1024, DEFAULT_ROBOTS)),
     # Its best size: with 32768 robots, mjlab does not fit in an H200's memory.
     "mjlab_peer 16384",
 )
@@ -93,12 +96,15 @@ def headlines(cases: dict[str, Any]) -> dict[str, float]:
     found = {}
     expert, student = cases.get(f"training expert {DEFAULT_ROBOTS}"), cases.get(f"training student {DEFAULT_ROBOTS} 2")
     peers = [result["steps_per_s"] for name, result in cases.items() if name.startswith("mjlab") and result]
-    if expert and peers:
-        found["expert_vs_mjlab"] = expert["steps_per_s"] / max(peers)
+    for name, ours in (("expert", expert), ("lanes_expert", cases.get(f"training lanes {DEFAULT_ROBOTS}"))):
+        if ours and peers:
+            found[f"{name}_vs_mjlab"] = ours["steps_per_s"] / max(peers)
     if student:
         found["student_steps_per_s"] = student["steps_per_s"]
     if depth := cases.get("depth 1024 full"):
         found.update(
             {f"depth_vs_{peer}": depth[f"{peer}_ms"] / depth["ours_ms"] for peer in ("mujoco_warp", "paper_method")}
         )
+    if stereo := cases.get(f"stereo_depth {DEFAULT_ROBOTS}"):
+        found["stereo_depth_vs_mujoco_warp"] = stereo["mujoco_warp_ms"] / stereo["ours_ms"]
     return found

@@ -72,10 +72,7 @@ _IN_BUILDINGS = {
     "observations.groups.footing.terms.way_scan": Observation("rpl_training.terms.observations:way_scan", clip=(-1, 1)),
     "rewards": BUILDING_REWARDS,
     "forks.by_default": False,
-    "expert.orthogonal_updates": True,
-    "expert.learning_rate_range": (2e-5, 1.3e-3),
-    # With these updates, 0.004 lets the exploration noise grow without end.
-    "expert.lower.entropy_weight": (0.0018, 0.0006),
+    "expert.lower.entropy_weight": (0.006, 0.001),
     "expert.steps": 850_000_000,
     # The expert can do a little more than a student is let, so that a student's misjudgement is no fall.
     "by_stage.base.commands.refusal.envelope": Envelope((0.6, 0.35, 0.35), (0.84, 0.72, 0.72), (1.0, 0.8, 0.8)),
@@ -100,11 +97,13 @@ _AT_ANY_HEADING = {
 _IN_A_HURRY = {
     "project": "rpl_quick",
     "forks.by_default": False,
-    # On lanes, the expert has reached the top levels by then.
-    "expert.steps": 200_000_000,
-    "expert.entropy_annealing_steps": (120_000_000, 180_000_000),
+    # Stones are learnt last.
+    "terrain.shares": {"flat": 0.12, "slopes": 0.1, "stairs_up": 0.2, "stairs_down": 0.15, "stones": 0.43},
+    "expert.steps": 225_000_000,
+    "expert.lower.entropy_weight": (0.006, 0.0005),
+    "expert.entropy_annealing_steps": (100_000_000, 170_000_000),
     "expert.settling_share": 0.2,
-    "student.steps": 110_000_000,
+    "student.steps": 75_000_000,
 }
 
 FAST = with_rig(OMNI_TRANSFORMER.changed({**WITH_MEMORY, **_IN_BUILDINGS, **_LENGTHWISE}), "fast")

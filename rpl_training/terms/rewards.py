@@ -321,8 +321,9 @@ def joint_stops(env: Task, margin_rad: Positive) -> torch.Tensor:
 
 
 def torque_limits(env: Task, usable_share: float) -> torch.Tensor:
-    """The share of its torque limit that each leg and waist joint uses past `usable_share`, summed."""
-    used_share = env.simulator.joint_torque_nm.abs() / env.torque_limits
+    """The share of its motor's peak torque that each leg and waist joint uses past `usable_share`, summed."""
+    drives = env.simulator.drives
+    used_share = env.simulator.joint_torque_nm.abs() / (env.torque_limits if drives is None else drives.driving_nm)
     return (used_share - usable_share)[:, LOWER_BODY].clamp(min=0).sum(dim=1)
 
 

@@ -6,6 +6,7 @@ from training_support import LANES, everyone, keep_randomization, make_env, smal
 from rpl_sim2sim.robot.actuators import Actuator, actuators_of
 from rpl_training.presets.changes import with_params
 from rpl_training.simulator import drives
+from rpl_training.terms import rewards
 
 EXACT = {"strength": (1.0, 1.0), "friction_scale": (1.0, 1.0), "armature_scale": (1.0, 1.0)}
 
@@ -57,3 +58,10 @@ def test_the_legs_stop_each_other():
     assert env.simulator.leg_bumped.tolist() == [[True, True], [False, False]]
     assert env.robots.sideways_gap_m(env.robots.feet)[0] > 0.04
     assert not env.simulator.foot_force_w.any()
+
+
+def test_a_saturated_waist_is_penalised_by_its_own_motors_peak():
+    env = in_the_air(5)
+    env.simulator.joint_torque_nm.zero_()
+    env.simulator.joint_torque_nm[:, env.dof_names.index("waist_pitch_joint")] = 35.0
+    assert rewards.torque_limits(env, usable_share=0.75).tolist() == pytest.approx([0.25, 0.25])
