@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 PICTURE = Path(__file__).parents[1] / "docs" / "media" / "performance.png"
 SERIES = {
     "training expert {}": "expert",
+    "training lanes {}": "expert on lanes",
     "training student {} 2": "student",
     "training transformer {} 2": "Transformer",
     "mjlab_peer {}": "mjlab",

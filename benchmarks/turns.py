@@ -18,6 +18,8 @@ def send(**values: Any) -> None:
 
 
 def await_turn() -> None:
+    """Work that is still queued would slow the case that is timed first."""
+    _synchronize()
     send()
     sys.stdin.readline()
 

@@ -13,6 +13,9 @@ from rpl_training.env.task import LocoManipulation
 from rpl_training.ops import ranks
 from rpl_training.ops.joints import PARTS
 
+HARMLESS_OVERFLOW_SHARE = 1e-4
+"""Of the steps. Falling robots overflow in about a tenth of this."""
+
 
 class Progress:
     """The reports of one stage, from `steps` and `elapsed_s` on."""
@@ -31,8 +34,10 @@ class Progress:
         """Report on this rank's robots since the last time. `steps` are those of all ranks."""
         env = self._env
         tally = env.statistics.take()
-        rate = (steps - self._steps) / max(elapsed_s - self.elapsed_s, 1e-9)
-        reward_rates = env.reward_manager.term_totals.cpu() * env.num_envs * ranks.count() / (steps - self._steps)
+        new_steps = steps - self._steps
+        # The iteration that compiles is not timed.
+        rate = new_steps / (elapsed_s - self.elapsed_s) if elapsed_s > self.elapsed_s else 0.0
+        reward_rates = env.reward_manager.term_totals.cpu() * env.num_envs * ranks.count() / new_steps
         env.reward_manager.term_totals.zero_()
         self._steps = steps
         self.elapsed_s = elapsed_s
@@ -62,7 +67,7 @@ class Progress:
             parts.append(f"{kind} {success} at level {level:.1f}")
         if tally.diverged:
             parts.append(f"{tally.diverged} robots diverged and were reset")
-        if tally.overflows:
+        if tally.overflows > HARMLESS_OVERFLOW_SHARE * new_steps:
             parts.append(f"contact overflow in {tally.overflows} steps: {env.simulator.overflow_advice}")
         print(" | ".join(parts), flush=True)
         for name, value in scalars.items():
