@@ -89,9 +89,6 @@ def small(preset=LANES, num_envs=10, levels=2, noise=True, tiles_per_cell=4, cli
     config = with_params(config, "command", "arm_reference", clips=clips)
     if hasattr(config.algo.config, "recurrent"):
         config = with_learner(config, recurrent=RecurrentShape((4, 4, 4), 16, 16, 16, (32,), (32,), (16,)))
-    else:
-        # On a CPU, Muon takes longer than all the rest of an expert's iteration.
-        config = with_learner(config, orthogonal_updates=False)
     groups = {name: replace(g, enable_noise=g.enable_noise and noise) for name, g in config.observation.groups.items()}
     return replace(config, observation=replace(config.observation, groups=groups))
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import mujoco
@@ -53,9 +54,10 @@ TRUNK = Capsule("trunk", "torso_link", 0.075, ((0.005, 0.0, -0.1), (0.005, 0.0, 
 CAPSULES = [*LEG_CAPSULES, TRUNK, *_upper_capsules("left"), *_upper_capsules("right")]
 
 
-def lean_spec(robot: RobotConfig, timestep_s: float) -> mujoco.MjSpec:
-    """The robot's MJCF file without its meshes and sensors, with payload bodies, `CAPSULES` and position servos."""
-    spec = mujoco.MjSpec.from_file(resolve_asset_path(robot.asset.xml_file, robot.asset.asset_root))
+@lru_cache(maxsize=1)
+def _bare_spec(path: str) -> mujoco.MjSpec:
+    """An MJCF file's bodies and joints, with payload bodies. It is cached because MuJoCo deletes slowly."""
+    spec = mujoco.MjSpec.from_file(path)
     add_payload_bodies(spec)
     markers = [body for body in spec.bodies if body.name.endswith("contact_point")]
     for group in ("pairs", "sensors", "actuators", "tendons", "geoms", "sites", "meshes"):
@@ -63,7 +65,12 @@ def lean_spec(robot: RobotConfig, timestep_s: float) -> mujoco.MjSpec:
             spec.delete(element)
     for body in markers:
         spec.delete(body)
+    return spec
 
+
+def lean_spec(robot: RobotConfig, timestep_s: float) -> mujoco.MjSpec:
+    """The robot's MJCF file without its meshes and sensors, with payload bodies, `CAPSULES` and position servos."""
+    spec = _bare_spec(resolve_asset_path(robot.asset.xml_file, robot.asset.asset_root)).copy()
     # Geom 0 stands for the terrain in every contact. MuJoCo's own collision detection never runs.
     spec.worldbody.add_geom(name="terrain", type=mujoco.mjtGeom.mjGEOM_PLANE, size=[0, 0, 1], contype=2, conaffinity=1)
     for capsule in CAPSULES:

@@ -10,7 +10,10 @@ from rpl_training.presets import experiments
 
 @pytest.mark.parametrize(
     ("preset", "settings"),
-    [(experiments.fast_base, {}), (experiments.fast_student, {"rollout_frames": 3, "minibatches": 3})],
+    [
+        (experiments.fast_base, {"rollout_steps": 8, "minibatches": 2}),
+        (experiments.fast_student, {"rollout_frames": 3, "minibatches": 3}),
+    ],
     ids=["expert", "student"],
 )
 def test_resuming_is_exact(preset, settings, tmp_path, teacher_file):

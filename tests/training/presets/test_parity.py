@@ -49,7 +49,8 @@ def test_commands_and_forces_are_redrawn_together_every_10_s(crowd):
     seen, forces_n, changed_s = [], [], []
     for tick in range(2600):
         before_n = drawn_n.clone()
-        env.command_manager.step()
+        command.step()
+        env.hand_forces.step()
         assert not (drawn_n != before_n).flatten(1).any(dim=1)[~command.redrawn].any()
         changed_s += [tick * env.dt] * bool(command.redrawn.any())
         if tick % 500 == 250:
@@ -126,7 +127,7 @@ def test_the_student_has_the_authors_shape_and_schedule(tmp_path):
         (256, 256),
         (128, 256),
     ]
-    trainer._collect, trainer._update = lambda: None, lambda: steps.append(1)
+    trainer._collecting, trainer._update = list, lambda: steps.append(1)
     for trainer.counters.iterations in (0, 99, 5000, 10_000, 19_999):
         trainer.counters.steps = trainer.counters.iterations * 25 * 8192
         trainer.iterate()

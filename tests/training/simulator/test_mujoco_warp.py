@@ -20,6 +20,7 @@ from training_support import (
     with_tile,
 )
 
+from rpl_training.algorithms.progress import Progress
 from rpl_training.presets import experiments
 from rpl_training.simulator.dynamics import Dynamics
 from rpl_training.simulator.model import CAPSULES, CONTACT_SOLREF, lean_spec
@@ -90,7 +91,27 @@ def test_robots_settle_on_every_terrain_as_in_native_mujoco():
     assert sim.foot_supported.any(dim=1).all()
 
 
-def test_a_step_is_that_of_mujocos_discrete_integrator(rng):
+def test_servos_and_joint_stops_step_as_in_native_mujoco(floating, rng):
+    sim = floating.simulator
+    sim.dof_pos[:, 4] = -0.9  # The left ankle is past its stop.
+    sim.dof_vel[:] = torch.tensor(rng.normal(0, 2, sim.dof_vel.shape))
+    sim.joint_target_rad[:] = sim.dof_pos + torch.tensor(rng.normal(0, 0.5, sim.dof_pos.shape))
+    sim.forward_kinematics()
+    state = sim.state_tensors()
+    twins = [native_twin(floating, robot) for robot in range(2)]
+    for robot, (model, data) in enumerate(twins):
+        data.qvel[:] = state["qvel"][robot]
+        data.ctrl[:] = sim.joint_target_rad[robot]
+        mujoco.mj_step(model, data)
+    sim.simulate_at_each_physics_step()
+    assert (sim.joint_torque_nm.abs() == floating.torque_limits).any()
+    for robot, (_, data) in enumerate(twins):
+        assert data.nefc > 0
+        np.testing.assert_allclose(state["qvel"][robot], data.qvel, atol=2e-3)
+
+
+@pytest.mark.slow
+def test_a_step_with_contacts_is_mujoco_warps_own(rng):
     env = make_env(small(experiments.fast_base, num_envs=20))
     sim = env.simulator
     scatter(env, rng, height_m=(0.7, 0.76), joint_rad=0.3)
@@ -142,6 +163,16 @@ def test_a_full_contact_buffer_is_reported():
         env = make_env(small(simulator=config))
         step(env, 12)
         assert (env.statistics.take().overflows > 0) == overflows
+
+
+@pytest.mark.parametrize(("steps", "is_reported"), [(9_000, True), (11_000, False)])
+def test_one_overflow_is_reported_only_among_few_steps(env, steps, is_reported, tmp_path, capsys):
+    progress = Progress(env, tmp_path, steps=0, elapsed_s=0.0)
+    nobody = ~everyone(env)
+    env.statistics.record(nobody, nobody, nobody, nobody, torch.arange(env.num_envs) == 0)
+    progress.report(steps, elapsed_s=1.0, left_s=0.0, metrics={})
+    progress.close()
+    assert ("contact overflow" in capsys.readouterr().out) == is_reported
 
 
 def test_replayed_physics_equals_launched_physics(monkeypatch):

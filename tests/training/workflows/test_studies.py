@@ -22,7 +22,8 @@ SAMPLE = Sample(1, 2, 0)
 
 
 def tiny(variant):
-    return replace(variant, config=variant.config.changed(config_files.read(TINY).changes_to(variant.config)))
+    changes = {**config_files.read(TINY).changes_to(variant.config), "physics.episode_s": 1.0}
+    return replace(variant, config=variant.config.changed(changes))
 
 
 def run_of(folder, iterations=1):
