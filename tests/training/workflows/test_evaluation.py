@@ -40,7 +40,7 @@ def test_intervals_are_wilsons(successes, episodes):
 def test_the_shipped_student_is_evaluated(tmp_path):
     policy = shutil.copy(STUDENT, tmp_path / f"<b>{STUDENT.name}")
     assert task_of_policy(STUDENT).name == f"what {STUDENT} was trained on"
-    brisk = ("--physics.episode-s", 10, "--commands.locomotion.crossing-pause-chance", 0, "--terrain.tiles-per-cell", 2)
+    brisk = ("--physics.episode-s", 10, "--commands.locomotion.crossing-pause-chance", 0)
     result = rpl_train("eval", policy, "--levels", 2, "--output", tmp_path, "--preset", "fast", *brisk)
     assert result.returncode == 0, result.stderr
     (report,) = tmp_path.glob("*.html")
