@@ -35,9 +35,10 @@ class Progress:
         env = self._env
         tally = env.statistics.take()
         new_steps = steps - self._steps
+        own_steps = new_steps / ranks.count()
         # The iteration that compiles is not timed.
         rate = new_steps / (elapsed_s - self.elapsed_s) if elapsed_s > self.elapsed_s else 0.0
-        reward_rates = env.reward_manager.term_totals.cpu() * env.num_envs * ranks.count() / new_steps
+        reward_rates = env.reward_manager.term_totals.cpu() * env.num_envs / own_steps
         env.reward_manager.term_totals.zero_()
         self._steps = steps
         self.elapsed_s = elapsed_s
@@ -67,7 +68,7 @@ class Progress:
             parts.append(f"{kind} {success} at level {level:.1f}")
         if tally.diverged:
             parts.append(f"{tally.diverged} robots diverged and were reset")
-        if tally.overflows > HARMLESS_OVERFLOW_SHARE * new_steps:
+        if tally.overflows > HARMLESS_OVERFLOW_SHARE * own_steps:
             parts.append(f"contact overflow in {tally.overflows} steps: {env.simulator.overflow_advice}")
         print(" | ".join(parts), flush=True)
         for name, value in scalars.items():

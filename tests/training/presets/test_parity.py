@@ -49,8 +49,7 @@ def test_commands_and_forces_are_redrawn_together_every_10_s(crowd):
     seen, forces_n, changed_s = [], [], []
     for tick in range(2600):
         before_n = drawn_n.clone()
-        command.step()
-        env.hand_forces.step()
+        env.command_manager.step()
         assert not (drawn_n != before_n).flatten(1).any(dim=1)[~command.redrawn].any()
         changed_s += [tick * env.dt] * bool(command.redrawn.any())
         if tick % 500 == 250:
