@@ -16,18 +16,25 @@ from rpl_sim2sim.errors import InputError
 
 Tree = TypeVar("Tree")
 
+_SCALAR_TYPES = frozenset({float, int, str, bool, type(None)})
+
 
 def branches(node: Any) -> Mapping[str, Any] | None:
     """The children of a dataclass or table by key, or None for a single setting."""
-    if isinstance(node, (float, int, str, tuple)):
+    kind: Any = type(node)
+    if kind is dict:
+        return node
+    if kind in _SCALAR_TYPES or kind is tuple:
         return None
-    if is_dataclass(node):
-        return {field.name: getattr(node, field.name) for field in fields(node)}
+    if (keys := _dataclass_keys(kind)) is not None:
+        return {key: getattr(node, key) for key in keys}
     return node if isinstance(node, Mapping) else None
 
 
 def plain(node: Any) -> Any:
     """A copy made of dicts, tuples and scalars."""
+    if type(node) in _SCALAR_TYPES:
+        return node
     children = branches(node)
     if children is not None:
         return {key: plain(child) for key, child in children.items()}
@@ -95,6 +102,11 @@ def unknown_setting(name: str, known: Iterable[str]) -> InputError:
     """The error for a misspelt setting, which names the nearest known one."""
     nearest = difflib.get_close_matches(name, list(known), n=1, cutoff=0)
     return InputError(f"there is no setting {name}" + (f"; the nearest is {nearest[0]}" if nearest else ""))
+
+
+@lru_cache(maxsize=None)
+def _dataclass_keys(kind: Any) -> tuple[str, ...] | None:
+    return tuple(field.name for field in fields(kind)) if is_dataclass(kind) else None
 
 
 @lru_cache(maxsize=None)
