@@ -9,7 +9,7 @@ import pytest
 from support import flat_course
 
 ROOT = Path(__file__).parents[1]
-pytestmark = pytest.mark.skipif(not (ROOT / ".git").exists(), reason="needs a git checkout")
+pytestmark = [pytest.mark.long, pytest.mark.skipif(not (ROOT / ".git").exists(), reason="needs a git checkout")]
 
 
 def installed_files(packages):
@@ -41,7 +41,7 @@ def test_an_install_demos_without_torch_and_trains_with_the_extra(tmp_path, monk
     assert "Completed 1 of 1" in call(tools / "rpl-sim2sim", "demo", "--headless", "--course", "flat.toml")
     assert "pip install '.[train]' && pip install --no-deps holosoma" in call(tools / "rpl-train", "all", status=2)
     # Every deployment test is collected, which imports it, and those of the released files are run.
-    pytest_alone = (tools / "pytest", "--override-ini", "addopts=--import-mode=importlib")
+    pytest_alone = (tools / "pytest", "--override-ini", "addopts=--import-mode=importlib", "--assert=plain")
     assert " passed" in call(*pytest_alone, "clone/tests/sim2sim", "-k", "released")
 
     # Pip finds the extra's gigabytes among this interpreter's packages, and so does not fetch them again.

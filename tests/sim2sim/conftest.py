@@ -1,9 +1,11 @@
 import json
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
+import onnxruntime
 import pytest
 from support import SHORT_COURSE, flat_course
 
@@ -15,6 +17,23 @@ from rpl_sim2sim.policy.onnx_file import field, with_metadata
 from rpl_sim2sim.transport.channel import claim_free_channel
 
 RELEASED_POLICY = Path(__file__).with_name("released") / "policy.onnx"
+
+
+@pytest.fixture(scope="session", autouse=True)
+def shared_onnx_sessions():
+    """Networks of the same bytes share a session, which is slow to make and has no state. All their checks run."""
+    make_session = onnxruntime.InferenceSession
+    slot_for = lru_cache(maxsize=8)(lambda model: [])
+
+    def session(model, *options):
+        if not (slot := slot_for(model)):
+            slot.append(make_session(model, *options))
+        return slot[0]
+
+    with pytest.MonkeyPatch.context() as patch:
+        runtime = SimpleNamespace(**{**vars(onnxruntime), "InferenceSession": session})
+        patch.setattr("rpl_sim2sim.policy.network.onnxruntime", runtime)
+        yield
 
 
 @pytest.fixture(scope="session")

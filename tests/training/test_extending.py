@@ -21,6 +21,7 @@ EXPERIMENTS, RENDERER = re.findall(
 )
 
 
+@pytest.mark.long
 def test_the_example_goes_through_training_evaluation_export_and_scoring(plugin_folder, capsys):
     shutil.copy(EXAMPLES / "hurdles.py", plugin_folder)
     own = ("--import-file", "hurdles.py")

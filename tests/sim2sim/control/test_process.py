@@ -1,4 +1,7 @@
-"""The real processes, in real time. How fast they react is a benchmark's business; here they only have to."""
+"""The real processes, in real time. How fast they react is a benchmark's business; here they only have to.
+
+A sim takes most of a core for as long as it lives, so it is launched last unless the order matters.
+"""
 
 import functools
 import importlib.util
@@ -72,9 +75,9 @@ def finished_recording(rig, path):
 @pytest.mark.parametrize("case", [case for case in FAULTS if case not in CONTROLLERS_OWN])
 @on_a_rig
 def test_a_fault_ends_in_damping(rig, folder, case):
-    rig.launch_sim()
-    rig.launch_policy()
     rig.listen()
+    rig.launch_policy()
+    rig.launch_sim()
     rig.start()
     rig.wire.expect("stiff")
     assert rig.wire.lines[-1] == "stiff"
@@ -101,8 +104,8 @@ def test_nothing_is_sent_before_both_state_and_start(rig, folder):
 
 @on_a_rig
 def test_no_terminal_never_means_start(rig, folder):
-    rig.launch_sim()
     rig.listen()
+    rig.launch_sim()
     rig.launch_policy(terminal=False).expect("state is arriving")
     time.sleep(1.0)
     rig.policy.popen.terminate()
@@ -111,9 +114,9 @@ def test_no_terminal_never_means_start(rig, folder):
 
 @on_a_rig
 def test_either_process_restarts_and_motion_waits_for_start(rig, folder):
-    rig.launch_sim()
-    rig.launch_policy()
     rig.listen()
+    rig.launch_policy()
+    rig.launch_sim()
     for victim in ("sim", "policy"):
         rig.start()
         getattr(rig, victim).popen.kill()
@@ -127,8 +130,8 @@ def test_either_process_restarts_and_motion_waits_for_start(rig, folder):
 
 @on_a_rig
 def test_the_sim_damps_when_commands_stop(rig, folder):
-    rig.launch_sim()
     rig.launch_policy()
+    rig.launch_sim()
     rig.start()
     guard_pid = rig.guard_pid
     rig.policy.popen.send_signal(signal.SIGSTOP)
@@ -138,9 +141,9 @@ def test_the_sim_damps_when_commands_stop(rig, folder):
 
 @on_a_rig
 def test_short_pauses_and_a_stopped_terminal_are_ridden_through(rig, folder):
-    rig.launch_sim()
-    rig.launch_policy()
     rig.listen()
+    rig.launch_policy()
+    rig.launch_sim()
     rig.start()
     rig.policy.order("mute")
     for process in (rig.sim, rig.policy):
@@ -159,8 +162,8 @@ def test_short_pauses_and_a_stopped_terminal_are_ridden_through(rig, folder):
 
 @on_a_rig
 def test_duplicates_are_refused_and_pairs_do_not_hear_each_other(rig, folder):
-    rig.launch_sim()
     rig.launch_policy()
+    rig.launch_sim()
     for role in ("sim", "policy"):
         second = rig.launch(role)
         second.expect(f"a {role} is already running")
@@ -175,8 +178,8 @@ def test_duplicates_are_refused_and_pairs_do_not_hear_each_other(rig, folder):
 
 @on_a_rig
 def test_without_depth_the_robot_stands(rig, folder):
-    rig.launch_sim("--course", open_ground(folder))
     rig.launch_policy("--record", folder / "run")
+    rig.launch_sim("--course", open_ground(folder))
     rig.walk()
     rig.policy.type("wwww")
     time.sleep(1.0)
@@ -224,8 +227,8 @@ def test_a_pad_drives_and_losing_it_stands(rig, folder):
 def test_teleoperation_moves_the_body_and_its_silence_stands(rig, folder):
     teleop = Teleop(rig.channel.number)
     assert not teleop.send()
-    rig.launch_sim("--course", open_ground(folder))
     rig.launch_policy("--record", folder / "run")
+    rig.launch_sim("--course", open_ground(folder))
     rig.start()
     rig.sim.type("9")
     arms_rad = teleop.reach("left", (0.3, 0.22, 0.15)).arms_rad

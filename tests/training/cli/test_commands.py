@@ -80,6 +80,7 @@ def test_curves_and_terrain_are_drawn(whole_run, tmp_path):
     assert imread(whole_run[0] / "curves.png").std() > 0.05 and imread(tmp_path / "stones.png").std() > 0.2
 
 
+@pytest.mark.long
 def test_ctrl_c_saves_and_the_time_limit_counts_across_resumes(tmp_path):
     command = ("student", "--run", tmp_path, "--config", TINY, "--student.report-interval-s", 0, "--student-minutes")
     with start("rpl_training.cli", *command, 100) as process:

@@ -18,6 +18,7 @@ from rpl_training.depth import DepthRenderer, StereoDepth
 from rpl_training.presets import FAST
 from rpl_training.terms.stereo_faults import EpisodeFaults
 
+pytestmark = pytest.mark.xdist_group("stereo")
 POOLING = FAST.rig.format
 EVERY_PIXEL = replace(POOLING, input_size=POOLING.camera_size)
 OWN_LENS = {"horizontal_fov_deg": 70.0, "near_m": 0.5, "far_m": 1.5, "baseline_m": 0.05}

@@ -37,6 +37,7 @@ def test_intervals_are_wilsons(successes, episodes):
     assert wilson_interval(successes, episodes) == pytest.approx(tuple(expected), abs=1e-6)
 
 
+@pytest.mark.long
 def test_the_shipped_student_is_evaluated(tmp_path):
     policy = shutil.copy(STUDENT, tmp_path / f"<b>{STUDENT.name}")
     assert task_of_policy(STUDENT).name == f"what {STUDENT} was trained on"

@@ -47,6 +47,7 @@ def test_the_ablations_leave_out_what_they_name(tmp_path):
     assert env.simulator.body_mass_kg[:, env.robots.hands].numpy() == pytest.approx(2.5, abs=0.01)
 
 
+@pytest.mark.long
 def test_a_study_resumes_and_keeps_its_budget(tmp_path, monkeypatch):
     whole = variants.cameras()
     assert len(whole.variants) == 8
