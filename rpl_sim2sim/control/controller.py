@@ -248,7 +248,7 @@ class Controller:
         except OutputError as error:
             return self._damp(str(error))
         self._supervisor.heed_caution(controls)
-        return self._following.nudged(motor_command)
+        return motor_command
 
     def _report_cameras(self) -> None:
         """One dark camera of several is ridden through. If all are dark the robot stands, and says so then."""

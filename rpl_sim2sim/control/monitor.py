@@ -23,25 +23,20 @@ WARNING_INTERVAL_S = 30.0
 FROZEN_S = 0.14
 """A sensor that has not changed for this long, while the other has, is frozen."""
 FAR_OUTSIDE_RAD = 0.35
-FOLLOWING_S = 0.5
+LIMP_S = 0.5
 """Whether a motor is limp is judged over this long."""
 LEAST_DEMAND_SHARE = 0.1
 """Of a motor's torque limit. Under a smaller mean demand, friction and noise hide whether it follows."""
 LIMP_SHARE = 0.15
 """A motor that reports less than this share of the torque asked of it is limp."""
-STILL_S = 0.4
-STILL_RAD = 1e-3
-STILL_TARGET_RAD = 0.3
-"""A joint away from its end stops is nudged if it moves less than STILL_RAD while its target moves by this much."""
+STUCK_S = 1.5
+"""Whether a joint is stuck is judged over this long. Friction can hold a sound one still for a whole stride."""
+STUCK_RAD = 1e-3
+STUCK_TARGET_RAD = 0.3
+"""A joint is stuck if it moves less than STUCK_RAD, away from its end stops, while its target moves by this much."""
 END_STOP_RAD = 0.05
-NUDGE_NM = 20.0
-"""Far more than dry friction, since an ankle must also tip a foot that bears the robot's weight."""
-NUDGE_SHARE = 0.4
-"""Of a motor's torque limit. A small motor is nudged by no more than this."""
-NUDGE_S = 0.06
-"""How long a nudge lasts in each direction."""
-ANSWERING_S = 0.04
-"""How long an answer is waited for after that."""
+ANSWERING_S = 0.1
+"""A sound joint may take this long to answer a new target, as in the first step after a stand."""
 
 
 class SensorWatch:
@@ -76,92 +71,44 @@ class SensorWatch:
         return ""
 
 
-class StuckWatch:
-    """Finds a joint that has seized, or whose encoder is frozen.
-
-    Watching alone cannot tell. A policy sets torques through its targets, and while they match a joint's load to within
-    its dry friction, a sound joint is still too. So a still joint is nudged each way, which its load will not match.
-    """
-
-    def __init__(self, joints: Sequence[Joint], period_s: float) -> None:
-        self.stuck_motor: int | None = None
-        """The first motor that has not answered a nudge. None is nudged after that."""
-        self._low_rad, self._high_rad = np.transpose([joint.range_rad for joint in joints])
-        self._rows: deque[tuple[np.ndarray, np.ndarray]] = deque(maxlen=max(round(STILL_S / period_s), 2))
-        nudge_steps, answering_steps = (round(time_s / period_s) or 1 for time_s in (NUDGE_S, ANSWERING_S))
-        self._directions = np.repeat([1.0, -1.0, 0.0], [nudge_steps, nudge_steps, answering_steps])
-        self._nudge_nm = [min(NUDGE_NM, NUDGE_SHARE * joint.torque_limit_nm) for joint in joints]
-        self._suspect = 0
-        self._still_at_rad = 0.0
-        self._pending_nm: deque[float] = deque()
-        """What is left of the suspect's nudge, from this step on."""
-
-    def step(self, angles_rad: np.ndarray, targets_rad: np.ndarray) -> None:
-        """Take in the joints' angles, and the targets that they were last sent."""
-        if self.stuck_motor is not None:
-            return
-        self._rows.append((angles_rad, targets_rad))
-        if self._pending_nm:
-            self._pending_nm.popleft()
-            if abs(angles_rad[self._suspect] - self._still_at_rad) >= STILL_RAD:
-                self._pending_nm.clear()
-            elif not self._pending_nm:
-                self.stuck_motor = self._suspect
-        elif len(self._rows) == self._rows.maxlen:
-            moved_rad, asked_rad = np.ptp(np.array(self._rows), axis=0)
-            is_free = (angles_rad > self._low_rad + END_STOP_RAD) & (angles_rad < self._high_rad - END_STOP_RAD)
-            is_suspect = is_free & (moved_rad < STILL_RAD) & (asked_rad > STILL_TARGET_RAD)
-            if is_suspect.any():
-                self._suspect = motor = int(is_suspect.argmax())
-                self._still_at_rad = angles_rad[motor]
-                # The nudge first eases the motor's effort, so a sound joint is seldom pushed harder than it was.
-                easing = -1 if targets_rad[motor] > angles_rad[motor] else 1
-                self._pending_nm.extend(easing * self._nudge_nm[motor] * self._directions)
-
-    def nudged(self, command: MotorCommand) -> MotorCommand:
-        """The command to send in this step in place of the policy's. It is the same unless a joint is in doubt."""
-        if not self._pending_nm or not command.kp[self._suspect]:
-            return command
-        target_rad = command.target_rad.copy()
-        target_rad[self._suspect] += self._pending_nm[0] / command.kp[self._suspect]
-        return command._replace(target_rad=target_rad)
-
-
 class FollowingWatch:
     """Finds a motor that is limp, or whose joint or encoder is stuck."""
 
     def __init__(self, joints: Sequence[Joint], period_s: float) -> None:
-        self._stuck = StuckWatch(joints, period_s)
+        self._low_rad, self._high_rad = np.transpose([joint.range_rad for joint in joints])
         self._limit_nm = np.array([joint.torque_limit_nm for joint in joints])
-        self._rows: deque[tuple[np.ndarray, np.ndarray]] = deque(maxlen=round(FOLLOWING_S / period_s))
+        self._rows: deque[tuple[np.ndarray, ...]] = deque(maxlen=round(STUCK_S / period_s))
+        self._limp_rows = round(LIMP_S / period_s)
+        self._unanswered_rows = round(ANSWERING_S / period_s) or 1
         self._steps = 0
 
     def judge(self, state: RobotState, torque_nm: np.ndarray, command: MotorCommand) -> str:
         """Take in what has come of the last command, and name a motor that does not follow."""
         angles_rad = state.joint_position_rad
         demand_nm = command.kp * (command.target_rad - angles_rad) - command.kd * state.joint_velocity_rad_s
-        self._rows.append((demand_nm, torque_nm))
+        self._rows.append((angles_rad, command.target_rad, demand_nm, torque_nm))
         self._steps += 1
-        self._stuck.step(angles_rad, command.target_rad)
-        for motor, symptom in ((self._limp_motor(), "gives no torque"), (self._stuck.stuck_motor, "does not move")):
-            if motor is not None:
-                return f"{MOTOR_JOINTS[motor]} does not follow its commands: it {symptom}"
+        # Judging at every fifth step is soon enough.
+        if len(self._rows) < self._limp_rows or self._steps % 5:
+            return ""
+        past_rad, targets_rad, demands_nm, torques_nm = np.array(self._rows).transpose(1, 0, 2)
+        is_limp = self._is_limp(demands_nm[-self._limp_rows :], torques_nm[-self._limp_rows :])
+        is_stuck = self._is_stuck(past_rad, targets_rad) & (len(self._rows) == self._rows.maxlen)
+        for is_faulty, symptom in ((is_limp, "gives no torque"), (is_stuck, "does not move")):
+            if is_faulty.any():
+                return f"{MOTOR_JOINTS[is_faulty.argmax()]} does not follow its commands: it {symptom}"
         return ""
 
-    def nudged(self, command: MotorCommand) -> MotorCommand:
-        """Every command must pass through here after `judge`, or a still joint is taken for stuck untried."""
-        return self._stuck.nudged(command)
-
-    def _limp_motor(self) -> int | None:
-        # Judging at every fifth step is soon enough.
-        if len(self._rows) != self._rows.maxlen or self._steps % 5:
-            return None
-        demands_nm, torques_nm = np.array(self._rows).transpose(1, 0, 2)
+    def _is_limp(self, demands_nm: np.ndarray, torques_nm: np.ndarray) -> np.ndarray:
         asked_nm = np.minimum(np.abs(demands_nm), self._limit_nm).mean(axis=0)
         given_nm = np.abs(torques_nm).mean(axis=0)
         # A source that reports no torque at all gives NaN or zeros.
-        is_limp = (asked_nm > LEAST_DEMAND_SHARE * self._limit_nm) & (given_nm < LIMP_SHARE * asked_nm) & given_nm.any()
-        return int(is_limp.argmax()) if is_limp.any() else None
+        return (asked_nm > LEAST_DEMAND_SHARE * self._limit_nm) & (given_nm < LIMP_SHARE * asked_nm) & given_nm.any()
+
+    def _is_stuck(self, angles_rad: np.ndarray, targets_rad: np.ndarray) -> np.ndarray:
+        is_free = (angles_rad[-1] > self._low_rad + END_STOP_RAD) & (angles_rad[-1] < self._high_rad - END_STOP_RAD)
+        asked_rad = np.ptp(targets_rad[: -self._unanswered_rows], axis=0)
+        return is_free & (np.ptp(angles_rad, axis=0) < STUCK_RAD) & (asked_rad > STUCK_TARGET_RAD)
 
 
 def motor_trouble(telemetry: Telemetry, margin: float = 0.0) -> str:

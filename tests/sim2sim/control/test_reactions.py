@@ -276,7 +276,7 @@ def test_a_motor_that_gives_no_torque_is_named(robot, network):
 
 def test_a_joint_that_does_not_move_is_named(robot, network):
     robot.sense = lambda state: state._replace(joint_position_rad=with_knee(0.6, state.joint_position_rad))
-    for action in (1.0, -1.0) * 3:
+    for action in (1.0, -1.0) * 8:
         network.action = with_knee(action)
         robot.hold(FORWARD, 5)
     assert robot.said == ["standing: left_knee_joint does not follow its commands: it does not move"]
