@@ -37,7 +37,18 @@ class HalvingConvolution(nn.Conv2d):
         nn.init.kaiming_normal_(self.weight)
 
     def forward(self, images: torch.Tensor) -> torch.Tensor:
-        return self._conv_forward(images, self.weight.to(images.dtype), self.bias.to(images.dtype))
+        weight, bias = self.weight.to(images.dtype), self.bias.to(images.dtype)
+        if images.is_cuda and self.in_channels % 8:
+            return convolve_blocks(images, weight, bias)
+        return self._conv_forward(images, weight, bias)
+
+
+def convolve_blocks(images: torch.Tensor, weight: torch.Tensor, bias: torch.Tensor) -> torch.Tensor:
+    """What HalvingConvolution gives, with each 2 x 2 block of pixels taken as channels: tensor cores need 8."""
+    rows, columns = images.shape[2:]
+    padded = nn.functional.pad(images, (1, 1 - columns % 2, 1, 1 - rows % 2))
+    blocks = nn.functional.pixel_unshuffle(padded, 2).contiguous(memory_format=torch.channels_last)
+    return nn.functional.conv2d(blocks, nn.functional.pixel_unshuffle(weight, 2), bias)
 
 
 class Mlp(nn.Module):

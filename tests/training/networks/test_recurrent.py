@@ -4,6 +4,7 @@ import torch
 from rpl_sim2sim import Policy
 from rpl_training.config.learners import RecurrentShape
 from rpl_training.networks import RecurrentStudent
+from rpl_training.networks.layers import HalvingConvolution, convolve_blocks
 from rpl_training.networks.student import Frames
 
 SHAPE = RecurrentShape((4, 4, 4), 8, 8, 16, (8,), (8,))
@@ -57,3 +58,11 @@ def test_it_is_told_how_old_its_images_are(student):
     zeros = torch.zeros(3, student.percept_size)
     older = frames._replace(age_s=frames.age_s + 0.1)
     assert not torch.allclose(student.perceive(frames, zeros), student.perceive(older, zeros), atol=1e-4)
+
+
+@pytest.mark.parametrize("shape", [(2, 27, 48), (1, 8, 9), (3, 7, 7)])
+def test_a_convolution_of_pixel_blocks_is_the_plain_one(shape):
+    torch.manual_seed(0)
+    layer = HalvingConvolution(shape[0], 5)
+    images = torch.randn(3, *shape)
+    torch.testing.assert_close(convolve_blocks(images, layer.weight, layer.bias), layer(images))
