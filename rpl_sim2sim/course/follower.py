@@ -8,11 +8,17 @@ from typing import Sequence
 import numpy as np
 
 from rpl_sim2sim.course.route import Route
-from rpl_sim2sim.course.steering import FACING_RAD, follow_lane, slow_for_bend, turn_towards, turn_with_bend, wrap_angle
+from rpl_sim2sim.course.steering import (
+    FACING_RAD,
+    follow_lane,
+    slow_for_bend,
+    speed_share,
+    turn_towards,
+    turn_with_bend,
+    wrap_angle,
+)
 from rpl_sim2sim.errors import InputError
 
-FACING_ERRORS_RAD = (0.35, 0.8)
-"""A robot that faces further than the first from the way slows down. Past the second it turns on the spot."""
 LOST_M = 2.0
 
 
@@ -54,7 +60,7 @@ class RouteFollower:
             return 0.0, 0.0, 0.0
         sign = -1.0 if self.is_returning else 1.0
         error_rad = np.float64(wrap_angle(heading_rad + math.pi * self.is_returning + self._facing_rad - yaw_rad))
-        share = np.interp(abs(error_rad), FACING_ERRORS_RAD, (1.0, 0.0)) if may_turn else 1.0
+        share = speed_share(error_rad) if may_turn else 1.0
         curvature_per_m = self._route.curvature_per_m(np.array(self.progress_m), sign)
         speed_m_s = slow_for_bend(self._speed_m_s, curvature_per_m)
         facing = math.cos(self._facing_rad), math.sin(self._facing_rad)

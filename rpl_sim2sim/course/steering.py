@@ -13,6 +13,8 @@ BEND_YAW_RATE_RAD_S = 0.6
 """A bend is taken so slowly that it needs no more than this, which leaves some yaw rate for corrections."""
 FACING_RAD = {"forward": 0.0, "backward": math.pi, "left": -math.pi / 2, "right": math.pi / 2}
 """Where the robot faces, from the route's heading, while it travels in each direction of its own."""
+FACING_ERRORS_RAD = (0.35, 0.8)
+"""A robot that faces further than the first from the way slows down. Past the second it turns on the spot."""
 
 
 def wrap_angle(angle_rad: Any) -> Any:
@@ -23,6 +25,12 @@ def wrap_angle(angle_rad: Any) -> Any:
 def turn_towards(heading_error_rad: Any, gain_per_s: float = HEADING_GAIN_PER_S) -> Any:
     """The yaw rate that removes a heading error (target minus actual)."""
     return (gain_per_s * wrap_angle(heading_error_rad)).clip(-MAX_YAW_RATE_RAD_S, MAX_YAW_RATE_RAD_S)
+
+
+def speed_share(heading_error_rad: Any) -> Any:
+    """How much of its speed a robot keeps while it turns to face the way. The error is from -pi to pi."""
+    slowing_rad, stopped_rad = FACING_ERRORS_RAD
+    return ((stopped_rad - abs(heading_error_rad)) / (stopped_rad - slowing_rad)).clip(0.0, 1.0)
 
 
 def follow_lane(speed_m_s: Any, offset_m: Any, facing_cos: Any, facing_sin: Any) -> tuple[Any, Any]:

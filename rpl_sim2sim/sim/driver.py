@@ -8,9 +8,8 @@ import numpy as np
 
 from rpl_sim2sim.control.status import Status
 from rpl_sim2sim.course.course import Course
-from rpl_sim2sim.course.follower import FACING_ERRORS_RAD
 from rpl_sim2sim.course.sections import FOOTHOLDS, STAIRS
-from rpl_sim2sim.course.steering import FACING_RAD, slow_for_bend, turn_towards, wrap_angle
+from rpl_sim2sim.course.steering import FACING_ERRORS_RAD, FACING_RAD, slow_for_bend, turn_towards, wrap_angle
 from rpl_sim2sim.errors import InputError
 from rpl_sim2sim.inputs.autopilot import Autopilot
 from rpl_sim2sim.inputs.operator import sticks_for

@@ -50,6 +50,8 @@ class LocomotionConfig(Settings):
     """That a new command to cross forwards is faster, up to the top roaming speed."""
     stray_chance: Share = 0.0
     """That a new command on a route leaves it: the robot turns at random, also towards walls and drops."""
+    turn_round_share: Share = 0.0
+    """Of the robots that leave their route: they turn round on the spot, and then walk back the way they came."""
     standing_start_chance: Share = 0.3
     """That an episode on a lane begins standing."""
     pause_s: PositiveRange = (0.5, 3.0)

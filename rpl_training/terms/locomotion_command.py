@@ -28,6 +28,8 @@ APPROACH_S = 3.5
 STRAY_AFTER_REFUSAL_CHANCE = 0.6
 STRAY_IN_PLACE_CHANCE = 0.35
 STRAY_AMONG_FOOTHOLDS_SHARE = 0.25
+TURN_ROUND_ERROR_RAD = 0.2
+"""A robot that turns round is aimed up to this far beside the way back, so it turns to either side."""
 
 
 class LocomotionCommand(CommandTermBase):
@@ -72,6 +74,8 @@ class LocomotionCommand(CommandTermBase):
         self._goal_height_m = env.buffer("command.goal_height")
         self._goal_waist_rad = env.buffer("command.goal_waist", 3)
         self._time_left_s = env.buffer("command.time_left")
+        if self.settings.turn_round_share:
+            self._is_turned_round = env.buffer("command.turned_round", dtype=torch.bool)
         if self.settings.crosses_at_any_heading:
             # A robot keeps its angle, so that its level suits it: directions are not learnt equally fast.
             lengthwise, sideways = self.settings.lengthwise_and_sideways_shares
@@ -148,14 +152,21 @@ class LocomotionCommand(CommandTermBase):
         pause_share = torch.where(route.near_footholds, settings.pause_on_footholds_share, 1.0)
         pause = chance(settings.crossing_pause_chance * pause_share, self.walking) & self.walking
         self.redrawn.copy_(self._time_left_s <= 0)
+        was_on_route = ~self.straying
         if settings.stray_chance:
             self._stray(self.redrawn & ~env.terrain.is_open_ground)
         self._redraw(self.redrawn, pause, on_level_ground=env.terrain.is_open_ground | settings.stance_on_obstacles)
+        if settings.turn_round_share:
+            self._turn_round(was_on_route & self.straying & self.walking & chance(settings.turn_round_share, pause))
 
         roaming = self.roaming
         curvature_per_m = route.curvature_per_m * ~roaming
         speed_m_s = steering.slow_for_bend(self._crossing_speed_m_s, curvature_per_m)
         planar = torch.where(roaming[:, None], self._roaming_velocity_m_s, self._along_route_m_s(speed_m_s))
+        if settings.turn_round_share:
+            planar = (
+                planar * torch.where(self._is_turned_round, steering.speed_share(self.heading_error_rad), 1)[:, None]
+            )
         yaw_rate = steering.turn_towards(self.heading_error_rad, settings.heading_gain_per_s)
         yaw_rate = yaw_rate * (self.straying | ~route.on_footholds)
         if env.refusal is not None:
@@ -202,10 +213,21 @@ class LocomotionCommand(CommandTermBase):
         assign_where(self.heading_rad, leaves, self.target_yaw_rad)
         self.straying.logical_or_(leaves)
 
+    def _turn_round(self, mask: torch.Tensor) -> None:
+        """The masked strays head back along their route. Only a refusal ends that command."""
+        back_rad = self.env.route.heading_rad + math.pi + TURN_ROUND_ERROR_RAD * uniform((-1, 1), mask)
+        assign_where(self.heading_rad, mask, wrap_angle(back_rad + self._facing_rad))
+        way = torch.stack([self._facing_rad.cos(), -self._facing_rad.sin()], dim=1)
+        assign_where(self._roaming_velocity_m_s, mask, way * self._crossing_speed_m_s[:, None])
+        assign_where(self._time_left_s, mask, math.inf)
+        self._is_turned_round.logical_or_(mask)
+
     def _redraw(self, mask: torch.Tensor, pause: torch.Tensor, on_level_ground: torch.Tensor) -> None:
         settings = self.settings
         roaming = self.env.terrain.is_open_ground
         assign_where(self.refused, mask, False)
+        if settings.turn_round_share:
+            assign_where(self._is_turned_round, mask, False)
         standing = torch.where(roaming, chance(settings.roaming_stand_chance, mask), pause)
         assign_where(self.walking, mask, ~standing)
         duration_s = torch.where(standing & ~roaming, uniform(settings.pause_s, mask), uniform(settings.redraw_s, mask))

@@ -1,3 +1,5 @@
+import math
+
 import pytest
 import torch
 from training_support import everyone, make_env, small
@@ -18,7 +20,7 @@ def flat(difficulty, length_m, rng):
     return Flat(3.0)
 
 
-def walking_up_to(section, before_m):
+def walking_up_to(section, before_m, **locomotion):
     """Robots that are told to walk forwards at 0.8 m/s, at these distances from the section."""
     config = small(experiments.fast_base, num_envs=len(before_m), levels=1, tiles_per_cell=1)
     config = with_terrain(config, terrain_config={"own": 1}, num_cols=1, obstacles={"own": f"{__name__}:{section}"})
@@ -26,7 +28,7 @@ def walking_up_to(section, before_m):
     config = with_params(config, "command", "refusal", stop_m=(0.5, 0.5), sight_m=(2.0, 2.0))
     steady = {"crossing_speed_m_s": (0.8, 0.8), "hurry_chance": 0.0, "standing_start_chance": 0.0}
     straight = {"crosses_at_any_heading": False, "crosses_backwards": False, "crossing_heading_offset_rad": 0.0}
-    env = make_env(with_params(config, "command", "locomotion", **steady, **straight))
+    env = make_env(with_params(config, "command", "locomotion", **steady, **straight, **locomotion))
     pose = torch.tensor([[START_LENGTH_M - distance_m, 0, 0.75, 1, 0, 0, 0] for distance_m in before_m])
     env.simulator.place(everyone(env), pose, env.default_joint_pos_rad.expand(len(pose), -1))
     env.route.follow(pose[:, :3])
@@ -66,3 +68,26 @@ def test_a_lesson_is_met_by_the_logits_that_deployment_reads_as_its_distance():
         return env.refusal.error(logits, asked)
 
     assert error_of(0.7) < 0.001 and min(error_of(0.6), error_of(0.8)) > 0.5
+
+
+def test_a_stray_that_turns_round_does_so_on_the_spot_and_then_walks_back():
+    env = walking_up_to("flat", [1.0] * 16, stray_chance=1.0, turn_round_share=1.0, crossing_pause_chance=0.0)
+    command = env.command
+    command._time_left_s.zero_()
+    command.step()
+    assert command.straying.all() and not command.velocity[:, :2].any()
+    assert set(command.velocity[:, 2].tolist()) == {-1.0, 1.0}
+
+    facing_back = torch.tensor([START_LENGTH_M - 1, 0, 0.75, 0, 0, 0, 1]).expand(16, -1)
+    env.simulator.place(everyone(env), facing_back, env.default_joint_pos_rad.expand(16, -1))
+    env._sense()
+    env.refusal.goes_by_judgement.fill_(True)
+    env.refusal.judgement.fill_(-5.0)
+    for _ in range(round(6 / env.dt)):
+        command.step()
+    assert command.velocity[:, 0].tolist() == pytest.approx([0.8] * 16)
+    assert command.heading_rad.abs().tolist() == pytest.approx([math.pi] * 16, abs=0.2)
+
+    command.reset(everyone(env))
+    command.step()
+    assert command.velocity[:, 0].tolist() == pytest.approx([0.8] * 16)
