@@ -6,6 +6,7 @@ import fcntl
 import os
 import queue
 import random
+import signal
 import subprocess
 import sys
 import termios
@@ -22,6 +23,12 @@ from rpl_sim2sim.transport.channel import Channel
 PATIENCE_S = 30.0
 RETRY_S = 0.2
 CHANNELS = range(50, 100)
+
+
+def _take_terminal() -> None:
+    """Make standard input the controlling terminal. Its hang-up counts, even if the rig itself runs under nohup."""
+    fcntl.ioctl(0, termios.TIOCSCTTY, 0)
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 
 class Process:
@@ -47,7 +54,7 @@ class Process:
             env=environment,
             pass_fds=[orders],
             start_new_session=True,
-            preexec_fn=(lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0)) if terminal else None,
+            preexec_fn=_take_terminal if terminal else None,
         )
         os.close(orders)
         os.close(device)
