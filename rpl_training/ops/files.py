@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
-import copy
 import hashlib
-import io
 import os
 import pickle
 from contextlib import contextmanager
-from functools import lru_cache
 from pathlib import Path
 from typing import Any, BinaryIO, Iterator, Mapping
 
@@ -23,7 +20,6 @@ FORMAT_VERSIONS = {TEACHER: 1, EXPERT_CHECKPOINT: 2, STUDENT_CHECKPOINT: 2}
 """The version that is written of each kind of file. Every earlier one is read too."""
 CHECKPOINT_NAME = "checkpoint.pt"
 HASH_BLOCK_BYTES = 1 << 20
-MAX_CACHED_FILE_BYTES = 16 << 20
 
 
 @contextmanager
@@ -63,7 +59,7 @@ def read(path: Path, kind: str | None = None) -> dict[str, Any]:
     if not path.is_file():
         raise InputError(f"{path}: no such {kind or 'file'}")
     try:
-        content = _load(path)
+        content = torch.load(path, map_location="cpu", weights_only=True)
     except (RuntimeError, pickle.UnpicklingError, EOFError, OSError, LookupError, ValueError) as error:
         raise InputError(f"{path} is damaged, or not a file of tensors and plain data") from error
     if not isinstance(content, dict) or "format_version" not in content:
@@ -77,35 +73,6 @@ def read(path: Path, kind: str | None = None) -> dict[str, Any]:
     if kind not in (None, content["kind"]):
         raise InputError(f"{path}: expected kind '{kind}', found '{content['kind']}'")
     return content
-
-
-def _load(path: Path) -> Any:
-    if path.stat().st_size > MAX_CACHED_FILE_BYTES:
-        return torch.load(path, map_location="cpu", weights_only=True)
-    return _copy_of(_unpickled(path.read_bytes()))
-
-
-@lru_cache(maxsize=16)
-def _unpickled(data: bytes) -> Any:
-    """Cached, since torch's safe unpickler is slow, and a command consults each stage's files several times."""
-    return torch.load(io.BytesIO(data), map_location="cpu", weights_only=True)
-
-
-def _copy_of(node: Any) -> Any:
-    """As `copy.deepcopy`, which takes several times as long for tensors."""
-    if isinstance(node, (float, int, str)):
-        return node
-    if type(node) is torch.Tensor:
-        return node.detach().clone()
-    if type(node) in (list, tuple):
-        return type(node)(map(_copy_of, node))
-    if isinstance(node, dict):
-        # A state dict has the versions of its modules in an attribute.
-        table = copy.copy(node)
-        for key, child in node.items():
-            table[key] = _copy_of(child)
-        return table
-    return copy.deepcopy(node)
 
 
 def load_weights(module: torch.nn.Module, weights: dict[str, torch.Tensor], path: Path) -> None:

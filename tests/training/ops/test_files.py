@@ -15,9 +15,7 @@ def test_a_failed_save_leaves_the_last_checkpoint(tmp_path):
     assert files.read(path, "teacher")["value"] == 1 and list(tmp_path.iterdir()) == [path]
 
 
-@pytest.mark.parametrize("cached_bytes", [0, files.MAX_CACHED_FILE_BYTES])
-def test_every_read_gives_a_copy_of_what_is_in_the_file_now(tmp_path, monkeypatch, cached_bytes):
-    monkeypatch.setattr(files, "MAX_CACHED_FILE_BYTES", cached_bytes)
+def test_every_read_gives_a_copy_of_what_is_in_the_file_now(tmp_path):
     path = tmp_path / "teacher.pt"
     for value in (1.0, 2.0):
         files.write(path, "teacher", {"layers": [{"weight": torch.tensor(value)}]})
