@@ -77,8 +77,8 @@ class FollowingWatch:
     def __init__(self, joints: Sequence[Joint], period_s: float) -> None:
         self._low_rad, self._high_rad = np.transpose([joint.range_rad for joint in joints])
         self._limit_nm = np.array([joint.torque_limit_nm for joint in joints])
-        self._rows: deque[tuple[np.ndarray, ...]] = deque(maxlen=round(STUCK_S / period_s))
-        self._limp_rows = round(LIMP_S / period_s)
+        self._torque_rows: deque[tuple[np.ndarray, np.ndarray]] = deque(maxlen=round(LIMP_S / period_s))
+        self._angle_rows: deque[tuple[np.ndarray, np.ndarray]] = deque(maxlen=round(STUCK_S / period_s))
         self._unanswered_rows = round(ANSWERING_S / period_s) or 1
         self._steps = 0
 
@@ -86,16 +86,17 @@ class FollowingWatch:
         """Take in what has come of the last command, and name a motor that does not follow."""
         angles_rad = state.joint_position_rad
         demand_nm = command.kp * (command.target_rad - angles_rad) - command.kd * state.joint_velocity_rad_s
-        self._rows.append((angles_rad, command.target_rad, demand_nm, torque_nm))
+        self._torque_rows.append((demand_nm, torque_nm))
+        self._angle_rows.append((angles_rad, command.target_rad))
         self._steps += 1
         # Judging at every fifth step is soon enough.
-        if len(self._rows) < self._limp_rows or self._steps % 5:
+        if self._steps % 5:
             return ""
-        past_rad, targets_rad, demands_nm, torques_nm = np.array(self._rows).transpose(1, 0, 2)
-        is_limp = self._is_limp(demands_nm[-self._limp_rows :], torques_nm[-self._limp_rows :])
-        is_stuck = self._is_stuck(past_rad, targets_rad) & (len(self._rows) == self._rows.maxlen)
-        for is_faulty, symptom in ((is_limp, "gives no torque"), (is_stuck, "does not move")):
-            if is_faulty.any():
+        for rows, find_faulty, symptom in (
+            (self._torque_rows, self._is_limp, "gives no torque"),
+            (self._angle_rows, self._is_stuck, "does not move"),
+        ):
+            if len(rows) == rows.maxlen and (is_faulty := find_faulty(*np.array(rows).transpose(1, 0, 2))).any():
                 return f"{MOTOR_JOINTS[is_faulty.argmax()]} does not follow its commands: it {symptom}"
         return ""
 

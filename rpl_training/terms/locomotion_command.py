@@ -74,8 +74,7 @@ class LocomotionCommand(CommandTermBase):
         self._goal_height_m = env.buffer("command.goal_height")
         self._goal_waist_rad = env.buffer("command.goal_waist", 3)
         self._time_left_s = env.buffer("command.time_left")
-        if self.settings.turn_round_share:
-            self._is_turned_round = env.buffer("command.turned_round", dtype=torch.bool)
+        """Infinite for a stray that has been told to turn round."""
         if self.settings.crosses_at_any_heading:
             # A robot keeps its angle, so that its level suits it: directions are not learnt equally fast.
             lengthwise, sideways = self.settings.lengthwise_and_sideways_shares
@@ -164,9 +163,8 @@ class LocomotionCommand(CommandTermBase):
         speed_m_s = steering.slow_for_bend(self._crossing_speed_m_s, curvature_per_m)
         planar = torch.where(roaming[:, None], self._roaming_velocity_m_s, self._along_route_m_s(speed_m_s))
         if settings.turn_round_share:
-            planar = (
-                planar * torch.where(self._is_turned_round, steering.speed_share(self.heading_error_rad), 1)[:, None]
-            )
+            speed_share = torch.where(self._time_left_s.isinf(), steering.speed_share(self.heading_error_rad), 1)
+            planar = planar * speed_share[:, None]
         yaw_rate = steering.turn_towards(self.heading_error_rad, settings.heading_gain_per_s)
         yaw_rate = yaw_rate * (self.straying | ~route.on_footholds)
         if env.refusal is not None:
@@ -217,17 +215,17 @@ class LocomotionCommand(CommandTermBase):
         """The masked strays head back along their route. Only a refusal ends that command."""
         back_rad = self.env.route.heading_rad + math.pi + TURN_ROUND_ERROR_RAD * uniform((-1, 1), mask)
         assign_where(self.heading_rad, mask, wrap_angle(back_rad + self._facing_rad))
-        way = torch.stack([self._facing_rad.cos(), -self._facing_rad.sin()], dim=1)
-        assign_where(self._roaming_velocity_m_s, mask, way * self._crossing_speed_m_s[:, None])
+        assign_where(self._roaming_velocity_m_s, mask, self._straight_on_m_s(self._crossing_speed_m_s))
         assign_where(self._time_left_s, mask, math.inf)
-        self._is_turned_round.logical_or_(mask)
+
+    def _straight_on_m_s(self, speed_m_s: torch.Tensor) -> torch.Tensor:
+        """The planar command of a stray, which keeps its angle to the direction of travel."""
+        return torch.stack([self._facing_rad.cos(), -self._facing_rad.sin()], dim=1) * speed_m_s[:, None]
 
     def _redraw(self, mask: torch.Tensor, pause: torch.Tensor, on_level_ground: torch.Tensor) -> None:
         settings = self.settings
         roaming = self.env.terrain.is_open_ground
         assign_where(self.refused, mask, False)
-        if settings.turn_round_share:
-            assign_where(self._is_turned_round, mask, False)
         standing = torch.where(roaming, chance(settings.roaming_stand_chance, mask), pause)
         assign_where(self.walking, mask, ~standing)
         duration_s = torch.where(standing & ~roaming, uniform(settings.pause_s, mask), uniform(settings.redraw_s, mask))
@@ -254,8 +252,7 @@ class LocomotionCommand(CommandTermBase):
         is_under_way = self.env.episode_length_buf * self.env.dt > APPROACH_S
         if settings.stray_chance or "hazards" in self.env.terrain.kinds:
             stray_m_s = speed_m_s * ~(chance(STRAY_IN_PLACE_CHANCE, mask) & is_under_way)
-            planar_m_s = torch.stack([facing_rad.cos(), -facing_rad.sin()], dim=1) * stray_m_s[:, None]
-            assign_where(self._roaming_velocity_m_s, mask & self.straying, planar_m_s)
+            assign_where(self._roaming_velocity_m_s, mask & self.straying, self._straight_on_m_s(stray_m_s))
         turned_rad = wrap_angle(self.heading_rad + uniform((-math.pi, math.pi), mask) * chance(0.6, mask))
         assign_where(self.heading_rad, mask & (roaming | self.straying & is_under_way) & ~standing, turned_rad)
 
